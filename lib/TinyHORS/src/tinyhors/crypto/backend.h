@@ -1,0 +1,22 @@
+// Chooses who computes AES, SHA-256 and BLAKE2s. Assembly files include this too.
+//
+// A build may define one of these, for every file of the library:
+//   TINYHORS_USE_PORTABLE   plain C++, the default off AVR
+//   TINYHORS_USE_CRYPTO     rweather's Crypto library
+//   TINYHORS_USE_EXTERNAL   the program supplies the kernels, as the host verifier does
+#pragma once
+
+#if defined(TINYHORS_USE_PORTABLE) + defined(TINYHORS_USE_CRYPTO) + \
+        defined(TINYHORS_USE_EXTERNAL) >                            \
+    1
+#error "TinyHORS: define at most one of the TINYHORS_USE_ back ends."
+#endif
+
+#if !defined(TINYHORS_USE_PORTABLE) && !defined(TINYHORS_USE_CRYPTO) && \
+    !defined(TINYHORS_USE_EXTERNAL)
+#if defined(__AVR__) && defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__)
+#define TINYHORS_USE_AVR_ASSEMBLY
+#else
+#define TINYHORS_USE_PORTABLE
+#endif
+#endif

@@ -1,0 +1,48 @@
+// Little-endian integers, and handling of secret bytes.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "TinyHORS needs a little-endian processor."
+#endif
+
+namespace tinyhors {
+
+inline uint16_t load16(const uint8_t in[2]) {
+  uint16_t value;
+  memcpy(&value, in, sizeof value);
+  return value;
+}
+
+inline uint32_t load32(const uint8_t in[4]) {
+  uint32_t value;
+  memcpy(&value, in, sizeof value);
+  return value;
+}
+
+inline void store16(uint8_t out[2], uint16_t value) { memcpy(out, &value, sizeof value); }
+
+inline void store32(uint8_t out[4], uint32_t value) { memcpy(out, &value, sizeof value); }
+
+// Zeroes memory even where the compiler can see that nothing reads it again.
+inline void wipe(void* memory, size_t length) {
+#if defined(__GNUC__)
+  memset(memory, 0, length);
+  __asm__ __volatile__("" : : "r"(memory) : "memory");
+#else
+  volatile uint8_t* bytes = static_cast<volatile uint8_t*>(memory);
+  while (length-- != 0) *bytes++ = 0;
+#endif
+}
+
+// Takes the same time wherever the first difference is.
+inline bool equalSecrets(const uint8_t* left, const uint8_t* right, size_t length) {
+  uint8_t difference = 0;
+  while (length-- != 0) difference |= *left++ ^ *right++;
+  return difference == 0;
+}
+
+}  // namespace tinyhors
