@@ -1,0 +1,62 @@
+// The records with which a device and a host talk about keys (docs/formats.md, "Link records").
+//
+// Each that a host sends fits, as a line, into Arduino's 64-byte receive buffer, so it arrives
+// whole however busy the sketch is. A host sends one, and waits for the answer.
+#pragma once
+
+#include <stdint.h>
+
+#include "tinyhors/state/key_settings.h"
+
+namespace tinyhors {
+
+constexpr uint8_t linkVersion = 1;
+
+enum RecordType : uint8_t {
+  helloType = 0x81,
+  queryType = 0x82,
+  settingsType = 0x83,
+  seedType = 0x84,
+  replyType = 0x85,
+};
+
+// Device: after a boot, after provisioning, when queried, and whenever it needs a receipt.
+struct HelloRecord {
+  uint8_t type;
+  uint8_t version;
+  uint8_t code;         // the firmware's suite
+  uint8_t status;       // what begin() would return
+  uint8_t id[idBytes];  // the key's id; if there is no key, the challenge
+};
+
+// Host: asks for a hello.
+struct QueryRecord {
+  uint8_t type;
+};
+
+// Host: the first half of a new key.
+struct SettingsRecord {
+  uint8_t type;
+  uint8_t challenge[idBytes];
+  KeySettings settings;
+};
+
+// Host: the second half. The record ends where the suite's seed does.
+struct SeedRecord {
+  uint8_t type;
+  uint8_t idStart[4];  // ties it to its settings
+  uint8_t seed[32];
+};
+
+// Device: what came of a settings or seed record. "ok" to a seed means that the key is durable.
+struct ReplyRecord {
+  uint8_t type;
+  uint8_t request;  // the type that it answers
+  uint8_t status;
+};
+
+constexpr uint8_t longestHostRecord = sizeof(SettingsRecord);
+
+static_assert(sizeof(SettingsRecord) == 38 && sizeof(SeedRecord) == 37, "a wire format");
+
+}  // namespace tinyhors

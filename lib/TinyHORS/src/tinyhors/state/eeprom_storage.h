@@ -1,0 +1,84 @@
+// A region of an AVR's own EEPROM.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tinyhors/state/storage.h"
+
+#if defined(__AVR__)
+#include <avr/io.h>
+#endif
+
+#if defined(__AVR__) && E2END > 0
+
+#include <avr/eeprom.h>
+#include <avr/wdt.h>
+
+namespace tinyhors {
+
+class EepromStorage final : public Storage {
+ public:
+  // A region that passes the end of the EEPROM makes begin() fail; it never wraps.
+  constexpr EepromStorage(size_t start, size_t length)
+      : start_(start), size_(start <= capacity && length <= capacity - start ? length : 0) {}
+
+  size_t size() const override { return size_; }
+  size_t eraseBlockBytes() const override { return 1; }
+
+  bool read(uint8_t* out, size_t offset, size_t length) override {
+    while (length-- != 0) *out++ = eeprom_read_byte(cell(offset++));
+    return true;
+  }
+
+  bool write(size_t offset, const uint8_t* data, size_t length) override {
+    while (length-- != 0) writeCell(offset++, *data++);
+    return true;
+  }
+
+  bool erase(size_t offset, size_t length) override {
+    while (length-- != 0) writeCell(offset++, 0xFF);
+    return true;
+  }
+
+  bool sync() override {
+    eeprom_busy_wait();
+    return true;
+  }
+
+ private:
+  static constexpr size_t capacity = E2END + 1;
+
+  uint8_t* cell(size_t offset) const {
+    return reinterpret_cast<uint8_t*>(start_ + offset);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  void writeCell(size_t offset, uint8_t value) {
+    // A byte takes 3.4 ms, and a first checkpoint seconds. That is progress, not a hang.
+    wdt_reset();
+    eeprom_update_byte(cell(offset), value);
+  }
+
+  size_t start_;
+  size_t size_;
+};
+
+}  // namespace tinyhors
+
+#else
+
+namespace tinyhors {
+
+// Emulated EEPROM rewrites a whole sector for one byte, so a power cut could lose the ledger.
+template <bool ChipHasEeprom>
+struct MissingEeprom : Storage {
+  static_assert(ChipHasEeprom,
+                "TinyHORS: this chip has no true EEPROM, and one emulated in flash is not safe "
+                "against power cuts. Use FlashStorage instead of EepromStorage.");
+};
+
+using EepromStorage = MissingEeprom<false>;
+
+}  // namespace tinyhors
+
+#endif

@@ -1,0 +1,38 @@
+// The key in storage, twice (docs/formats.md, "Key record").
+#pragma once
+
+#include <stdint.h>
+
+#include "tinyhors/state/key_settings.h"
+#include "tinyhors/state/status.h"
+#include "tinyhors/state/storage.h"
+
+namespace tinyhors {
+
+struct __attribute__((packed)) KeyRecord {
+  uint8_t magic[2];  // its first byte is written last and destroyed first
+  uint8_t version;
+  KeySettings settings;
+  uint8_t seed[32];  // a 16-byte seed is followed by 0xFF
+  uint32_t checksum;
+};
+
+// Reads a whole copy, and changes nothing. The caller wipes `record`, whatever the result.
+TINYHORS_MUST_CHECK Status loadKey(KeyRecord& record, Storage& storage);
+
+// Makes both copies equal to what loadKey() gave, as far as the memory allows.
+void mendKey(Storage& storage, const KeyRecord& record);
+
+// What a provisioning request must quote. It is the id of the last key that was stored, which
+// eraseKey() leaves behind: so no request that once stored a key can do it again.
+bool readChallenge(uint8_t challenge[idBytes], Storage& storage);
+
+// Stores a key with a ledger of 0, where loadKey() says "not provisioned".
+// A loss of power leaves either that state or the whole key.
+TINYHORS_MUST_CHECK Status storeKey(Storage& storage, const KeySettings& settings,
+                                    const uint8_t* seed, uint8_t seedBytes);
+
+// A loss of power leaves either no key or the whole key with its ledger.
+TINYHORS_MUST_CHECK Status eraseKey(Storage& storage);
+
+}  // namespace tinyhors

@@ -1,0 +1,54 @@
+// The one number that safety rests on: the first counter that no signature has touched, or for
+// MUM-HORS the first row where a run may begin (docs/formats.md, "Ledger").
+//
+// It only grows, so the newest record is simply the largest. Each value is written into two
+// rings of slots, one ring after the other, and never over a ring's newest record.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tinyhors/scheme/label.h"
+#include "tinyhors/state/status.h"
+#include "tinyhors/state/storage.h"
+
+namespace tinyhors {
+
+class Ledger {
+ public:
+  explicit Ledger(Storage& storage) : storage_(storage) {}
+
+  Storage& storage() const { return storage_; }
+
+  // Sets a new key's ledger to 0.
+  bool format(const Identity& key);
+
+  // Finds the value, and mends a ring that a fault has left behind. Otherwise writes nothing.
+  TINYHORS_MUST_CHECK Status open(const Identity& key);
+
+  uint32_t value() const { return value_; }
+
+  // After true, no later boot finds less than `value`, even if a byte rots.
+  bool raise(uint32_t value);
+
+ private:
+  struct Ring {
+    uint32_t value;
+    uint8_t newest;
+    // The slot after `newest` is damaged, so it may have held a larger value.
+    bool inDoubt;
+  };
+
+  void bindTo(const Identity& key);
+  bool readSlot(uint32_t& value, uint8_t ring, uint8_t slot);
+  bool writeSlot(uint8_t ring, uint8_t slot, uint32_t value);
+  void scan(uint8_t ring);
+  bool settle(uint8_t ring, uint32_t value);
+
+  Storage& storage_;
+  uint32_t value_ = 0;
+  uint32_t mask_ = 0;
+  Ring rings_[2] = {};
+};
+
+}  // namespace tinyhors

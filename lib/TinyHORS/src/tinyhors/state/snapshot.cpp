@@ -1,0 +1,81 @@
+#include "tinyhors/state/snapshot.h"
+
+#include "tinyhors/state/crc32.h"
+
+namespace tinyhors {
+namespace {
+
+constexpr uint8_t liveMark = 0xA5;
+constexpr uint8_t spentMark = 0x00;
+
+struct __attribute__((packed)) Header {
+  uint8_t firstMark;
+  uint32_t ledger;
+  uint32_t run;
+  uint32_t step;
+  uint32_t checksum;
+  uint8_t lastMark;
+};
+
+static_assert(sizeof(Header) == Snapshot::headerBytes && sizeof(Bitmap::Row) == 132,
+              "a stored format");
+
+constexpr size_t fieldBytes = offsetof(Header, checksum) - offsetof(Header, ledger);
+
+size_t offsetOf(uint8_t header) { return keyAndLedgerBytes + header * sizeof(Header); }
+
+uint8_t* bytesOf(Header& header) { return reinterpret_cast<uint8_t*>(&header); }
+
+uint32_t checksumOf(Header& header, const Identity& key, const Bitmap& bitmap) {
+  const uint32_t crc = crc32(bytesOf(header) + 1, fieldBytes, crc32(&key, sizeof key));
+  return crc32(bitmap.rows, sizeof bitmap.rows, crc);
+}
+
+bool setMarks(Storage& storage, uint8_t header, uint8_t mark) {
+  return updateStorageByte(storage, offsetOf(header), mark) &&
+         updateStorageByte(storage, offsetOf(header) + offsetof(Header, lastMark), mark);
+}
+
+}  // namespace
+
+bool Snapshot::load(Bitmap& bitmap, const Ledger& ledger, const Identity& key, uint32_t rowLimit) {
+  Storage& storage = ledger.storage();
+  liveHeader_ = noHeader;
+  current_ = false;
+  for (uint8_t index = 0; index < headerCount && !current_; ++index) {
+    Header header;
+    current_ =
+        storage.read(bytesOf(header), offsetOf(index), sizeof header) &&
+        header.firstMark == liveMark && header.lastMark == liveMark &&
+        header.ledger == ledger.value() &&
+        storage.read(reinterpret_cast<uint8_t*>(bitmap.rows), rowsOffset, sizeof bitmap.rows) &&
+        header.checksum == checksumOf(header, key, bitmap) &&
+        bitmap.resume({header.run, header.step}, rowLimit);
+    if (current_) liveHeader_ = index;
+  }
+  return current_;
+}
+
+bool Snapshot::save(const Ledger& ledger, const Identity& key, const Bitmap& bitmap) {
+  Storage& storage = ledger.storage();
+  const Position& position = bitmap.position();
+  Header header = {liveMark, ledger.value(), position.run, position.step, 0, liveMark};
+  header.checksum = checksumOf(header, key, bitmap);
+  // The position picks the header, which spreads the wear of its marks.
+  liveHeader_ = (position.run + position.step) % headerCount;
+  current_ = updateStorage(storage, rowsOffset, bitmap.rows, sizeof bitmap.rows) &&
+             updateStorage(storage, offsetOf(liveHeader_) + 1, bytesOf(header) + 1,
+                           fieldBytes + sizeof header.checksum) &&
+             setMarks(storage, liveHeader_, liveMark);
+  return current_;
+}
+
+bool Snapshot::spend(Storage& storage) {
+  if (liveHeader_ == noHeader) return true;
+  const bool spent = setMarks(storage, liveHeader_, spentMark);
+  liveHeader_ = noHeader;
+  current_ = false;
+  return spent;
+}
+
+}  // namespace tinyhors

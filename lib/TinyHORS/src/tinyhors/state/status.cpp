@@ -1,0 +1,45 @@
+#include "tinyhors/state/status.h"
+
+#include "tinyhors/crypto/low_flash.h"
+
+namespace tinyhors {
+namespace {
+
+// In the order of Status::Code.
+const char statusNames[] TINYHORS_LOW_FLASH("status") =
+    "ok\0"
+    "begin() not called\0"
+    "not provisioned\0"
+    "corrupt\0"
+    "key is for another suite\0"
+    "key is in a newer format\0"
+    "storage too small or out of range\0"
+    "storage failed\0"
+    "storage needs FlashStorage\0"
+    "no keys left\0"
+    "no time yet\0"
+    "key has not started\0"
+    "slot used up\0"
+    "awaiting receipt\0"
+    "awaiting verifier\0"
+    "no message begun\0"
+    "message too long\0"
+    "message outdated\0"
+    "bad receipt\0"
+    "already provisioned\0"
+    "bad key settings\0"
+    "stale provisioning\0"
+    "no signature\0"
+    "output failed";
+
+}  // namespace
+
+const char* Status::name() const {
+  const char* name = statusNames;
+  for (uint8_t skip = code_; skip != 0; ++name) {
+    if (readLowFlash(name) == 0) --skip;
+  }
+  return name;
+}
+
+}  // namespace tinyhors

@@ -1,0 +1,45 @@
+// Memory that outlives the power. docs/storage.md shows how to put your own behind it.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace tinyhors {
+
+// Offsets count from the start of the region, and never pass size(). A call returns false if
+// the memory reported an error. The power may fail inside any call, and may then leave any value
+// in the bytes that were being written or erased, but in no others.
+class Storage {
+ public:
+  // Bytes in the region; 0 if it lies outside the memory.
+  virtual size_t size() const = 0;
+
+  // 1 if write() can replace any byte (EEPROM, FRAM), which is what a signer needs. Otherwise the
+  // size of a flash sector: hand such memory to FlashStorage, and that to the signer.
+  virtual size_t eraseBlockBytes() const = 0;
+
+  // Must read the memory itself, not a cache: this is how writes are checked.
+  virtual bool read(uint8_t* out, size_t offset, size_t length) = 0;
+
+  // May return before the bytes are durable.
+  virtual bool write(size_t offset, const uint8_t* data, size_t length) = 0;
+
+  // Sets whole erase blocks to 0xFF, and keeps no copy of what they held.
+  virtual bool erase(size_t offset, size_t length) = 0;
+
+  // Returns once every earlier write and erase would survive the loss of power.
+  virtual bool sync() = 0;
+
+ protected:
+  ~Storage() = default;
+};
+
+// Writes the bytes that differ, in order, each durable and read back before the next is touched.
+// Stops at the first that does not take.
+bool updateStorage(Storage& storage, size_t offset, const void* data, size_t length);
+
+inline bool updateStorageByte(Storage& storage, size_t offset, uint8_t value) {
+  return updateStorage(storage, offset, &value, 1);
+}
+
+}  // namespace tinyhors
