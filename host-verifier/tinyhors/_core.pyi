@@ -1,0 +1,3 @@
+from tinyhors.suites import Scheme
+
+def suites() -> list[tuple[str, int, Scheme, int, int, int, int, tuple[int, ...], bool, int]]: ...
