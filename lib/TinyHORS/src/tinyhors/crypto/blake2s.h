@@ -26,7 +26,13 @@ class Blake2s {
   void finish(uint8_t digest[32]);
 
  private:
+  void updateAcrossBlocks(const uint8_t* data, size_t length);
+
+#if defined(TINYHORS_USE_AVR_ASSEMBLY)
+  uint32_t state_[16];  // the kernel works here, and reaches block_ through the same pointer
+#else
   uint32_t state_[8];
+#endif
   uint8_t block_[64];
   uint32_t compressed_;  // bytes before those in block_
   uint8_t used_;

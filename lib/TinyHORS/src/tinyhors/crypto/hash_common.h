@@ -1,7 +1,11 @@
-// What the portable SHA-256 and BLAKE2s share.
+// What the C++ of SHA-256 and BLAKE2s shares.
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
+
+#include "tinyhors/crypto/backend.h"
+#include "tinyhors/crypto/hash_constants.h"
 
 #if defined(__AVR__)
 #include <avr/pgmspace.h>
@@ -25,27 +29,42 @@
 // -Os would otherwise turn each rotation into a call, and on AVR into a loop as well.
 #if defined(__GNUC__)
 #define TINYHORS_HASH_INLINE inline __attribute__((always_inline))
+#define TINYHORS_HASH_NOINLINE __attribute__((noinline))
 #else
 #define TINYHORS_HASH_INLINE inline
+#define TINYHORS_HASH_NOINLINE
+#endif
+
+#if defined(TINYHORS_USE_AVR_ASSEMBLY)
+extern "C" void tinyhors_hashCopy(void* to, const void* from, uint8_t length);
 #endif
 
 namespace tinyhors {
+
+// Copies at most a block.
+TINYHORS_HASH_INLINE void hashCopy(void* to, const void* from, uint_fast8_t length) {
+#if defined(TINYHORS_USE_AVR_ASSEMBLY)
+  tinyhors_hashCopy(to, from, length);
+#else
+  memcpy(to, from, length);
+#endif
+}
+
 namespace portable {
 
 TINYHORS_HASH_INLINE uint32_t rotateRight(uint32_t word, unsigned count) {
   return word >> count | word << (32 - count);
 }
 
-// Both hashes start from the same eight words (FIPS 180-4 section 5.3.3, RFC 7693 section 2.6).
-inline void setInitialWords(uint32_t words[8]) {
-  words[0] = 0x6A09E667;
-  words[1] = 0xBB67AE85;
-  words[2] = 0x3C6EF372;
-  words[3] = 0xA54FF53A;
-  words[4] = 0x510E527F;
-  words[5] = 0x9B05688C;
-  words[6] = 0x1F83D9AB;
-  words[7] = 0x5BE0CD19;
+TINYHORS_HASH_NOINLINE inline void setInitialWords(uint32_t words[8]) {
+  words[0] = TINYHORS_HASH_IV0;
+  words[1] = TINYHORS_HASH_IV1;
+  words[2] = TINYHORS_HASH_IV2;
+  words[3] = TINYHORS_HASH_IV3;
+  words[4] = TINYHORS_HASH_IV4;
+  words[5] = TINYHORS_HASH_IV5;
+  words[6] = TINYHORS_HASH_IV6;
+  words[7] = TINYHORS_HASH_IV7;
 }
 
 }  // namespace portable

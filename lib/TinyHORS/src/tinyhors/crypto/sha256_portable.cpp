@@ -1,7 +1,6 @@
 // SHA-256's compression function in plain C++ (FIPS 180-4 section 6.2.2).
 #include "tinyhors/crypto/hash_common.h"
 #include "tinyhors/crypto/sha256.h"
-#include "tinyhors/crypto/sha256_constants.h"
 
 namespace tinyhors {
 namespace portable {
