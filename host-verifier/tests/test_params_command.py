@@ -1,0 +1,147 @@
+"""`tinyhors params`, on cycle counts that the tests make up."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from tinyhors.cli.params import params
+from tinyhors.params import energy
+from tinyhors.suites import SUITES
+
+CYCLES = {
+    f"avr.{name}.{figure}": count
+    for name in SUITES
+    for figure, count in [
+        ("sign_cycles", 100_000),
+        ("eeprom_wait_cycles", 10_000),
+        ("eeprom_wait_cycles_one_a_slot", 400_000),
+    ]
+}
+
+
+@pytest.fixture(autouse=True)
+def cycles_file(tmp_path, monkeypatch):
+    path = tmp_path / "cycles.json"
+    path.write_text(json.dumps(CYCLES))
+    monkeypatch.setattr(energy, "CYCLES_FILE", path)
+    return path
+
+
+def run(*arguments, columns=80, charset="utf-8"):
+    return CliRunner(charset, env={"COLUMNS": str(columns)}).invoke(params, arguments)
+
+
+def suites(*arguments):
+    result = run("--json", *arguments)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout, parse_constant=pytest.fail)["suites"]
+
+
+def rows_of(name, output):
+    return [line.split()[1:] for line in output.splitlines() if line.split()[:1] == [name]]
+
+
+def test_sizes_are_per_signature():
+    figures = suites()
+    assert list(figures) == list(SUITES)
+    assert {
+        name: (figures[name]["signature_bytes"], figures[name]["public_key_bytes_per_signature"])
+        for name in ("mum-128", "mum-256", "liteqs", "tvpd-32")
+    } == {
+        "mum-128": (433, 25 * 16),
+        "mum-256": (833, 25 * 32),
+        "liteqs": (285, 1024 * 16),
+        "tvpd-32": (93, 16 + 995),
+    }
+
+
+def test_time_to_forge_follows_the_hash_rate():
+    assert suites("--hash-rate", str(2**60))["tvpd-64"]["forge_seconds"] == 16
+
+
+def test_battery_life_follows_the_model():
+    liteqs = suites("--every", "600")["liteqs"]
+    microjoules = {"computing": 407, "eeprom_wait": 40.7, "radio": 383.04}
+    assert liteqs["energy"]["joules"] == pytest.approx(830.74e-6)
+    for part, amount in microjoules.items():
+        assert liteqs["energy"][f"{part}_share"] == pytest.approx(amount / 830.74)
+    assert liteqs["battery_seconds"] == pytest.approx(6750 / 830.74e-6 * 600)
+
+
+@pytest.mark.parametrize(
+    ("flags", "levels"), [((), (32, 48, 64)), (("--timed",), (32, 48, 64, 72, 96, 128))]
+)
+def test_timed_keys_wait_for_eeprom_in_every_slot(flags, levels):
+    timed = {f"tvpd-{bits}" for bits in levels}
+    for name, figures in suites("--every", "600", *flags).items():
+        assert figures["timed"] == (name in timed)
+        assert figures["energy"]["eeprom_wait_cycles"] == (400_000 if name in timed else 10_000)
+
+
+def test_a_rate_that_the_chip_cannot_reach_has_no_battery_life():
+    figures = suites("--every", "0.01")
+    assert figures["tvpd-64"]["battery_seconds"] is None
+    assert figures["liteqs"]["battery_seconds"] > 0
+    assert rows_of("tvpd-64", run("--every", "0.01").stdout)[1][-3:] == ["cannot", "keep", "up"]
+
+
+def test_the_tables_show_the_figures_and_what_they_leave_out():
+    output = run().stdout
+    assert rows_of("liteqs", output) == [
+        ["285", "16,384", "115", "57", "1.97e15", "years"],
+        ["no", "0.83", "49%", "5%", "46%", "15.4", "years"],
+    ]
+    assert "Sleep current is left out" in " ".join(output.split())
+    assert "tvpd-32 is a demonstration" in output
+
+
+@pytest.mark.parametrize("columns", [80, 100])
+@pytest.mark.parametrize("value", ["1e-9", "60", "1e30"])
+def test_no_row_wraps_or_overflows(columns, value):
+    arguments = ("--hash-rate", value, "--every", value)
+    output, unconfined = (
+        run(*arguments, columns=columns).stdout,
+        run(*arguments, columns=500).stdout,
+    )
+    assert max(map(len, output.splitlines())) <= columns
+    for name in SUITES:
+        assert len(rows_of(name, output)) >= 2
+        assert [row for row in rows_of(name, output) if row[0] != "is"] == [
+            row for row in rows_of(name, unconfined) if row[0] != "is"
+        ]
+    assert suites(*arguments)["mum-256"]["forge_seconds"] > 0
+
+
+def test_an_ascii_terminal_will_do():
+    result = run(charset="ascii")
+    assert result.exit_code == 0
+    assert "16,384" in result.stdout
+
+
+@pytest.mark.parametrize("option", ["--hash-rate", "--every"])
+@pytest.mark.parametrize("value", ["0", "-1", "nan", "inf", "-inf", "1e-320", "1e308", "soon"])
+def test_a_bad_value_is_named(option, value):
+    result = run(f"{option}={value}")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert f"Invalid value for '{option}'" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (None, "cannot read the cycle counts"),
+        ("{", "cannot read the cycle counts"),
+        ("[]", "not a JSON object"),
+        ("{}", "avr.mum-128.sign_cycles"),
+        (json.dumps(CYCLES | {"avr.liteqs.sign_cycles": float("nan")}), "avr.liteqs.sign_cycles"),
+    ],
+)
+def test_missing_or_damaged_cycle_counts_are_named(cycles_file, text, cause):
+    if text is None:
+        cycles_file.unlink()
+    else:
+        cycles_file.write_text(text)
+    result = run()
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert cause in result.stderr

@@ -1,0 +1,78 @@
+"""Every figure that `tinyhors params` shows. The field names are its JSON keys."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tinyhors.params import security
+from tinyhors.params.energy import Energy, energy_of
+from tinyhors.params.quantities import check_positive
+from tinyhors.suites import SUITES, Suite
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One suite's. The filter's are None where it has none."""
+
+    t: int
+    k: int
+    n: int
+    timed: bool
+    signature_bytes: int
+    public_key_bytes_per_signature: float
+    filter_bytes: int | None
+    filter_security_bits: float | None
+    classical_bits: float
+    grover_bits: float
+    forge_seconds: float
+    battery_seconds: float | None
+    energy: Energy
+
+
+def public_key_bytes_per_signature(suite: Suite) -> float:
+    """A MUM-HORS signature spends only the k values that it reveals; the others spend a key."""
+    if suite.scheme == "mum-hors":
+        return suite.public_key_bytes * suite.k / suite.t
+    return suite.public_key_bytes
+
+
+def filter_bytes(suite: Suite) -> int | None:
+    """The filter alone, without the commitment to R that is published with it."""
+    return (sum(suite.partitions) + 7) // 8 if suite.partitions else None
+
+
+def forge_seconds(suite: Suite, hash_rate: float) -> float:
+    """The time that the cheapest classical search takes at `hash_rate` hashes a second."""
+    work: float = 2 ** security.classical_bits(suite)
+    return work / check_positive("the hash rate", hash_rate)
+
+
+def compare(
+    cycles: Mapping[str, float], *, hash_rate: float, every_seconds: float, timed: bool
+) -> dict[str, Figures]:
+    """All the suites by name. With `timed`, those that may be timed are taken to be."""
+    return {
+        name: _figures_of(suite, cycles, hash_rate, every_seconds, timed)
+        for name, suite in SUITES.items()
+    }
+
+
+def _figures_of(
+    suite: Suite, cycles: Mapping[str, float], hash_rate: float, every_seconds: float, timed: bool
+) -> Figures:
+    timed = suite.always_timed or (timed and suite.scheme == "tvpd-hors")
+    energy = energy_of(suite, cycles, timed=timed)
+    return Figures(
+        t=suite.t,
+        k=suite.k,
+        n=suite.n,
+        timed=timed,
+        signature_bytes=suite.signature_bytes,
+        public_key_bytes_per_signature=public_key_bytes_per_signature(suite),
+        filter_bytes=filter_bytes(suite),
+        filter_security_bits=security.filter_bits(suite),
+        classical_bits=security.classical_bits(suite),
+        grover_bits=security.grover_bits(suite),
+        forge_seconds=forge_seconds(suite, hash_rate),
+        battery_seconds=energy.battery_seconds(every_seconds),
+        energy=energy,
+    )
