@@ -1,0 +1,130 @@
+"""The computed figures in the docs are the ones that the code gives."""
+
+import itertools
+import json
+import math
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tinyhors.params import (
+    DEFAULT_HASH_RATE,
+    comparison,
+    false_positive_rate,
+    open_loop_strength_bits,
+    security,
+    timed_key_warnings,
+)
+from tinyhors.params.energy import JOULES_PER_CYCLE
+from tinyhors.params.quantities import format_duration
+from tinyhors.suites import SUITES
+
+ROOT = Path(__file__).resolve().parents[2]
+TVPD_SUITES = [suite for suite in SUITES.values() if suite.partitions]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def table(name, heading):
+    """The body of the table that has a column of that heading."""
+    lines = itertools.dropwhile(lambda line: f"| {heading} |" not in line, page(name).splitlines())
+    rows = list(itertools.takewhile(lambda line: line.startswith("|"), lines))[2:]
+    assert rows
+    return [[cell.strip(" `") for cell in row.split("|")[1:-1]] for row in rows]
+
+
+def test_sizes_and_strengths():
+    assert table("choosing.md", "time to forge") == [
+        [
+            name,
+            f"{suite.signature_bytes:,}",
+            f"{comparison.public_key_bytes_per_signature(suite):,.0f}",
+            str(math.floor(security.classical_bits(suite))),
+            str(math.floor(security.grover_bits(suite))),
+            format_duration(comparison.forge_seconds(suite, DEFAULT_HASH_RATE)),
+        ]
+        for name, suite in SUITES.items()
+    ]
+
+
+def test_longest_slots():
+    for name, longest in table("choosing.md", "longest slot + skew without a warning"):
+        seconds = 0 if longest == "none" else int(longest.removesuffix(" s").replace(",", ""))
+        assert timed_key_warnings(name, seconds + 1, 0)
+        assert seconds == 0 or not timed_key_warnings(name, seconds, 0)
+
+
+def test_what_fits_a_lorawan_packet():
+    def fitting(payload):
+        return [name for name, suite in SUITES.items() if suite.signature_bytes < payload]
+
+    assert (fitting(51), fitting(115), fitting(222)[-1]) == ([], ["tvpd-32"], "tvpd-72")
+
+
+def test_open_loop_runs():
+    suite = SUITES["mum-128"]
+    for run, *cells in table("mum-hors.md", "rows a run"):
+        signatures = int(run)
+        rows = math.ceil((signatures - 1) * suite.k / suite.t) + 1
+        assert cells == [
+            str(math.floor(open_loop_strength_bits(signatures))),
+            str(rows),
+            f"{rows * suite.public_key_bytes / signatures:,.0f}",
+        ]
+
+
+def test_filter_sizes():
+    assert [row[:5] + row[6:] for row in table("papers.md", "our filter")] == [
+        [
+            suite.name,
+            str(suite.t),
+            str(len(suite.partitions)),
+            f"{comparison.filter_bytes(suite) / 1024:.3f}",
+            f"{security.filter_bits(suite):.1f}",
+            str(suite.t * 32 // 1024),
+            str(suite.t * 16 // 1024),
+        ]
+        for suite in TVPD_SUITES
+    ]
+
+
+@pytest.mark.parametrize(("name", "kilobytes"), [("tvpd-96", 5.44), ("tvpd-128", 40.73)])
+def test_the_strength_of_the_papers_filters(name, kilobytes):
+    suite = SUITES[name]
+    count = len(suite.partitions)
+    primes = [m for m in range(2, 13_000) if all(m % d for d in range(2, math.isqrt(m) + 1))]
+    partitions = min(
+        (primes[first : first + count] for first in range(len(primes) - count)),
+        key=lambda sizes: abs(sum(sizes) - kilobytes * 8192),
+    )
+    bits = -math.log2(false_positive_rate(partitions, suite.t))
+    assert bits < security.classical_bits(suite)
+    assert f"{kilobytes} KB gives {bits:.1f}" in page("papers.md")
+
+
+def test_the_energy_of_the_liteqs_papers_cycles():
+    assert f"this model gives {514_788 * JOULES_PER_CYCLE * 1e3:.2f} mJ" in page("papers.md")
+
+
+@pytest.mark.full
+def test_the_bitmap_experiment(tmp_path):
+    library = ROOT / "lib/TinyHORS/src"
+    sources = [*library.glob("tinyhors/crypto/*.cpp"), *library.glob("tinyhors/scheme/*.cpp")]
+    program = tmp_path / "bitmap_size"
+    compiler = [os.environ.get("CXX", "c++"), "-std=c++11", "-O2", "-I", library]
+    subprocess.run([*compiler, ROOT / "bench/bitmap_size.cpp", *sources, "-o", program], check=True)
+    figures = json.loads(subprocess.check_output([program]))
+
+    columns = ("bytes", "secrets_evicted", "signatures_lost")
+    assert [row[:4] for row in table("papers.md", "secrets evicted")] == [
+        [str(rows), *(f"{figures[f'bitmap.rows_{rows}.{column}']:,}" for column in columns)]
+        for rows in range(8, 15)
+    ]
+    assert f"key of {figures['bitmap.key_rows']:,} rows" in page("papers.md")
+    assert f"gives {figures['bitmap.key_capacity']:,} signatures" in page("papers.md")
+    mean, most = (figures[f"bitmap.restart.{kind}_signatures_lost"] for kind in ("mean", "most"))
+    assert f"{mean:g} signatures on average and {most:g} at most" in page("mum-hors.md")
