@@ -1,8 +1,6 @@
-// AES-128 in plain C++. A column is one 32-bit word, with row 0 in its low
-// byte.
+// AES-128 in plain C++. A column is one 32-bit word, with row 0 in its low byte.
 //
-// The S-box is indexed by secrets, so the time is constant only where no cache
-// lies before it.
+// The S-box is indexed by secrets, so the time is constant only where no cache lies before it.
 #include "tinyhors/crypto/aes128.h"
 #include "tinyhors/crypto/aes128_sbox.h"
 #include "tinyhors/crypto/bytes.h"
@@ -29,8 +27,7 @@ const uint8_t sbox[256] TINYHORS_IN_FLASH = {TINYHORS_AES128_SBOX};
 
 TINYHORS_INLINE uint32_t substitute(uint8_t byte) {
 #if defined(__AVR_HAVE_ELPM__)
-  // A sketch's own PROGMEM data can push the table beyond the reach of a 16-bit
-  // pointer.
+  // A sketch's own PROGMEM data can push the table beyond the reach of a 16-bit pointer.
   return pgm_read_byte_far(pgm_get_far_address(sbox) + byte);
 #elif defined(__AVR__)
   return pgm_read_byte(sbox + byte);
@@ -40,10 +37,8 @@ TINYHORS_INLINE uint32_t substitute(uint8_t byte) {
 }
 
 // SubBytes and ShiftRows for one column: each row comes from its own word.
-TINYHORS_INLINE uint32_t gather(uint32_t row0, uint32_t row1, uint32_t row2,
-                                uint32_t row3) {
-  return substitute(static_cast<uint8_t>(row0)) |
-         substitute(static_cast<uint8_t>(row1 >> 8)) << 8 |
+TINYHORS_INLINE uint32_t gather(uint32_t row0, uint32_t row1, uint32_t row2, uint32_t row3) {
+  return substitute(static_cast<uint8_t>(row0)) | substitute(static_cast<uint8_t>(row1 >> 8)) << 8 |
          substitute(static_cast<uint8_t>(row2 >> 16)) << 16 |
          substitute(static_cast<uint8_t>(row3 >> 24)) << 24;
 }
@@ -52,8 +47,7 @@ TINYHORS_INLINE uint32_t rotateRight(uint32_t word, uint8_t bits) {
   return word >> bits | word << (32 - bits);
 }
 
-// Doubles four field elements. It subtracts, since some multipliers finish
-// early on small numbers.
+// Doubles four field elements. It subtracts, since some multipliers finish early on small numbers.
 TINYHORS_INLINE uint32_t doubleBytes(uint32_t word) {
   const uint32_t high = word & 0x80808080;
   return (word ^ high) << 1 ^ ((high - (high >> 7)) & 0x1b1b1b1b);
@@ -65,8 +59,7 @@ TINYHORS_INLINE uint32_t mixColumn(uint32_t column) {
   return doubleBytes(pairs) ^ next ^ rotateRight(pairs, 16);
 }
 
-// Where words must be aligned, this spares the call that load32() makes to
-// memcpy().
+// Where words must be aligned, this spares the call that load32() makes to memcpy().
 TINYHORS_INLINE uint32_t loadColumn(const uint8_t in[4]) {
 #if defined(__arm__) && !defined(__ARM_FEATURE_UNALIGNED)
   return in[0] | in[1] << 8 | in[2] << 16 | static_cast<uint32_t>(in[3]) << 24;
@@ -75,9 +68,9 @@ TINYHORS_INLINE uint32_t loadColumn(const uint8_t in[4]) {
 #endif
 }
 
-} // namespace
+}  // namespace
 
-void aes128Expand(Aes128 &aes, const uint8_t key[16]) {
+void aes128Expand(Aes128& aes, const uint8_t key[16]) {
   memcpy(aes.roundKeys, key, 16);
   uint32_t word = loadColumn(key + 12);
   uint32_t roundConstant = 1;
@@ -91,9 +84,9 @@ void aes128Expand(Aes128 &aes, const uint8_t key[16]) {
   }
 }
 
-void aes128Encrypt(uint8_t out[16], const Aes128 &aes, const uint8_t in[16]) {
-  const uint8_t *key = aes.roundKeys;
-  const uint8_t *const lastKey = key + 160;
+void aes128Encrypt(uint8_t out[16], const Aes128& aes, const uint8_t in[16]) {
+  const uint8_t* key = aes.roundKeys;
+  const uint8_t* const lastKey = key + 160;
   uint32_t column0 = loadColumn(in);
   uint32_t column1 = loadColumn(in + 4);
   uint32_t column2 = loadColumn(in + 8);
@@ -108,8 +101,7 @@ void aes128Encrypt(uint8_t out[16], const Aes128 &aes, const uint8_t in[16]) {
     column2 = gather(keyed2, keyed3, keyed0, keyed1);
     column3 = gather(keyed3, keyed0, keyed1, keyed2);
     key += 16;
-    if (key == lastKey)
-      break;
+    if (key == lastKey) break;
     column0 = mixColumn(column0);
     column1 = mixColumn(column1);
     column2 = mixColumn(column2);
@@ -121,18 +113,16 @@ void aes128Encrypt(uint8_t out[16], const Aes128 &aes, const uint8_t in[16]) {
   store32(out + 12, column3 ^ loadColumn(key + 12));
 }
 
-} // namespace portable
+}  // namespace portable
 
 #if defined(TINYHORS_USE_PORTABLE)
 
-void aes128Expand(Aes128 &aes, const uint8_t key[16]) {
-  portable::aes128Expand(aes, key);
-}
+void aes128Expand(Aes128& aes, const uint8_t key[16]) { portable::aes128Expand(aes, key); }
 
-void aes128Encrypt(uint8_t out[16], const Aes128 &aes, const uint8_t in[16]) {
+void aes128Encrypt(uint8_t out[16], const Aes128& aes, const uint8_t in[16]) {
   portable::aes128Encrypt(out, aes, in);
 }
 
 #endif
 
-} // namespace tinyhors
+}  // namespace tinyhors

@@ -1,5 +1,4 @@
-// The AES S-box (FIPS 197, section 5.1.1), as a list that both C++ and the
-// assembler can read.
+// The AES S-box (FIPS 197, section 5.1.1), as a list that both C++ and the assembler can read.
 #pragma once
 
 // clang-format off

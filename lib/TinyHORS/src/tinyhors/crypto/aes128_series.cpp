@@ -6,14 +6,12 @@
 
 namespace tinyhors {
 
-void aes128BeginSeries(Aes128Series &series, const Aes128 & /*aes*/,
-                       const uint8_t block[16]) {
+void aes128BeginSeries(Aes128Series& series, const Aes128& /*aes*/, const uint8_t block[16]) {
   memcpy(series.shared, block, 16);
 }
 
-void aes128EncryptSeries(uint8_t *out, uint8_t bytesEach, Aes128Series &series,
-                         const Aes128 &aes, const uint16_t *values,
-                         uint8_t count) {
+void aes128EncryptSeries(uint8_t* out, uint8_t bytesEach, Aes128Series& series, const Aes128& aes,
+                         const uint16_t* values, uint8_t count) {
   uint8_t block[16];
   for (uint8_t i = 0; i < count; ++i) {
     store16(series.shared + 4, values[i]);
@@ -24,6 +22,6 @@ void aes128EncryptSeries(uint8_t *out, uint8_t bytesEach, Aes128Series &series,
   wipe(block, sizeof block);
 }
 
-} // namespace tinyhors
+}  // namespace tinyhors
 
 #endif
