@@ -1,0 +1,47 @@
+"""Builds for AVR with the Arduino IDE's flags, so that sizes and cycle counts carry over."""
+
+from SCons.Script import Default, DefaultEnvironment
+
+env = DefaultEnvironment()
+padding = int(env.BoardConfig().get("build.progmem_padding", 0))
+# Link-time optimisation merges all PROGMEM data, which leaves no place to put padding between.
+lto = [] if padding else ["-flto"]
+
+env.Replace(
+    AR="avr-gcc-ar",
+    CC="avr-gcc",
+    CXX="avr-g++",
+    RANLIB="avr-gcc-ranlib",
+    PROGNAME="firmware",
+    PROGSUFFIX=".elf",
+    SIZETOOL="avr-size",
+    SIZECHECKCMD="$SIZETOOL -A -d $SOURCES",
+    SIZEPROGREGEXP=r"^(?:\.text|\.data)\s+(\d+).*",
+    SIZEDATAREGEXP=r"^(?:\.data|\.bss|\.noinit)\s+(\d+).*",
+)
+env.Append(
+    ASFLAGS=["-mmcu=$BOARD_MCU"],
+    ASPPFLAGS=["-x", "assembler-with-cpp"],
+    CCFLAGS=["-mmcu=$BOARD_MCU", "-Os", "-g", "-ffunction-sections", "-fdata-sections", *lto],
+    CFLAGS=["-std=gnu11", "-fno-fat-lto-objects"],
+    CXXFLAGS=["-std=gnu++11", "-fno-exceptions", "-fno-threadsafe-statics", "-fpermissive"],
+    CPPDEFINES=[("F_CPU", "$BOARD_F_CPU")],
+    LINKFLAGS=["-mmcu=$BOARD_MCU", "-Os", "-g", "-Wl,--gc-sections", "-fuse-linker-plugin", *lto],
+    LIBS=["m"],
+)
+
+program = env.BuildProgram()
+
+if padding:
+    # Linked after the sketch's objects and before every library, as a sketch's own data would be.
+    filler = env.Object(
+        "$BUILD_DIR/padding.o",
+        f"{env.PioPlatform().get_dir()}/builder/padding.S",
+        CPPDEFINES=[("PADDING_BYTES", padding)],
+    )
+    env.Replace(PADDING=filler, _LIBFLAGS="$PADDING " + env["_LIBFLAGS"])
+    env.Append(LINKFLAGS=["-Wl,--undefined=progmem_padding"])
+    env.Depends(program, filler)
+
+to_hex = env.VerboseAction("avr-objcopy -O ihex -R .eeprom $SOURCE $TARGET", "Building $TARGET")
+Default(env.Command("$BUILD_DIR/firmware.hex", program, to_hex))
