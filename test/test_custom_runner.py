@@ -46,7 +46,8 @@ class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
 
     def configure_build_env(self, env: Any) -> None:
         """Add what the tests include, in PlatformIO's build process."""
-        env.Append(CPPPATH=[str(SUPPORT)], CPPDEFINES=["TINYHORS_TEST_FULL"] if FULL else [])
+        if FULL:
+            env.Append(CPPDEFINES=["TINYHORS_TEST_FULL"])
         if self._is_host:
             _add_sources(env, "Arduino", SUPPORT / "arduino")
         if self._is_local:

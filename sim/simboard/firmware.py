@@ -99,14 +99,14 @@ def _compile(sketch: Path, environment: str, flags: list[str], variant: Path) ->
         target.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, target)
 
-    includes = [f"-I{folder}" for folder in (home, *_SHARED_INCLUDES)]
+    flags = [*flags, f"-I{home}"]  # for what it includes from beside or above its folder
     variables = {
         **pio_environment(),
         "PLATFORMIO_SRC_DIR": str(copy),
         "PLATFORMIO_WORKSPACE_DIR": str(variant),
         "PLATFORMIO_BUILD_DIR": str(variant / "build"),
         # One flag a line: on a single line, PlatformIO would split at a comma and a space.
-        "PLATFORMIO_BUILD_FLAGS": "".join(f"{shlex.quote(flag)}\n" for flag in flags + includes),
+        "PLATFORMIO_BUILD_FLAGS": "".join(f"{shlex.quote(flag)}\n" for flag in flags),
         "PLATFORMIO_BUILD_UNFLAGS": "" if sketch.is_relative_to(ROOT) else "-Werror",
     }
     compile_with([*PIO, "run", "--silent", "--environment", environment], str(sketch), variables)
