@@ -402,9 +402,6 @@ blockWritten:
   nextBlockOrLeave
 endFunction aes128EncryptSeries
 
-#elif defined(__linux__) && defined(__ELF__)
-
-// Without this note, even an empty object makes the program's stack executable.
-  .section .note.GNU-stack, "", %progbits
-
 #endif
+
+#include "tinyhors/crypto/stack_note.inc"

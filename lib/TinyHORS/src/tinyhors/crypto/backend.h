@@ -14,7 +14,8 @@
 
 #if !defined(TINYHORS_USE_PORTABLE) && !defined(TINYHORS_USE_CRYPTO) && \
     !defined(TINYHORS_USE_EXTERNAL)
-#if defined(__AVR__) && defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__)
+#if defined(__AVR__) && defined(__AVR_HAVE_MOVW__) && defined(__AVR_HAVE_LPMX__) && \
+    defined(__AVR_HAVE_MUL__) && defined(__AVR_HAVE_JMP_CALL__)
 #define TINYHORS_USE_AVR_ASSEMBLY
 #else
 #define TINYHORS_USE_PORTABLE

@@ -104,3 +104,5 @@ function tinyhors_blake2sCompressInPlace
 end_function tinyhors_blake2sCompressInPlace
 
 #endif
+
+#include "tinyhors/crypto/stack_note.inc"

@@ -185,3 +185,5 @@ function tinyhors_blake2sSeries
 end_function tinyhors_blake2sSeries
 
 #endif
+
+#include "tinyhors/crypto/stack_note.inc"

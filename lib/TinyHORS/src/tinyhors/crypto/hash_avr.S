@@ -32,3 +32,5 @@ function tinyhors_hashCopy
 end_function tinyhors_hashCopy
 
 #endif
+
+#include "tinyhors/crypto/stack_note.inc"

@@ -322,3 +322,5 @@ function tinyhors_sha256StoreBigEndian
 end_function tinyhors_sha256StoreBigEndian
 
 #endif
+
+#include "tinyhors/crypto/stack_note.inc"

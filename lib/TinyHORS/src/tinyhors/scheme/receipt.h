@@ -19,6 +19,10 @@ struct Receipt {
   uint32_t unixSeconds;
 };
 
+inline Position acceptedBy(const uint8_t record[receiptBytes]) {
+  return {load32(record + 1), load32(record + 5)};
+}
+
 template <class Prf>
 void deriveLinkKey(uint8_t linkKey[Prf::blockBytes], const Prf& prf, const Identity& key) {
   uint8_t label[16];
@@ -47,7 +51,7 @@ void sealReceipt(uint8_t record[receiptBytes], const uint8_t linkKey[Prf::blockB
 template <class Prf>
 bool openReceipt(Receipt& receipt, const uint8_t linkKey[Prf::blockBytes],
                  const uint8_t record[receiptBytes]) {
-  receipt = {{load32(record + 1), load32(record + 5)}, load32(record + 9)};
+  receipt = {acceptedBy(record), load32(record + 9)};
   uint8_t expected[receiptBytes];
   sealReceipt<Prf>(expected, linkKey, receipt);
   const bool authentic = equalSecrets(expected, record, receiptBytes);

@@ -55,7 +55,8 @@ struct TvpdShape : SuiteShape<Scheme::tvpdHors, Code, IndexBits, K, N, Sha256, A
 
 template <unsigned Bits>
 struct TvpdSuite : TvpdShape<0, 6, 1, 1, 1, 2> {
-  static_assert(Bits != Bits, "TinyHORS: TvpdHors comes in 32, 48, 64, 72, 96 or 128 bits.");
+  // Never true here, since 64 has its own definition below.
+  static_assert(Bits == 64, "TinyHORS: TvpdHors comes in 32, 48, 64, 72, 96 or 128 bits.");
 };
 template <>
 struct TvpdSuite<32> : TvpdShape<0x20, 6, 16, 4, 8, 971> {};

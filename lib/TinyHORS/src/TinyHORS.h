@@ -1,0 +1,16 @@
+// TinyHORS: post-quantum signatures for small microcontrollers.
+//
+// The public names, all in namespace tinyhors:
+//   signers   LiteQS, MumHors, MumHors256, TvpdHors<bits>
+//   storage   EepromStorage, Storage
+//   output    SerialLink<bytes>, writeLine(), writeRecord()
+//   results   Status
+// Any other name may change from one release to the next.
+#pragma once
+
+#include "tinyhors/link/line_writer.h"
+#include "tinyhors/link/serial_link.h"
+#include "tinyhors/signer/lite_qs.h"
+#include "tinyhors/signer/mum_hors.h"
+#include "tinyhors/signer/tvpd_hors.h"
+#include "tinyhors/state/eeprom_storage.h"

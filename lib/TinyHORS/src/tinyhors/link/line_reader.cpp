@@ -1,0 +1,62 @@
+#include "tinyhors/link/line_reader.h"
+
+#include "tinyhors/crypto/bytes.h"
+#include "tinyhors/link/crc16.h"
+#include "tinyhors/link/line_syntax.h"
+
+namespace tinyhors {
+
+uint8_t LineReader::feed(uint8_t character) {
+  if (matched_ < linePrefixLength) {
+    const bool endsLine = afterReturn_ && character == '\n';
+    afterReturn_ = false;
+    if (!endsLine) feedText(character);
+    return 0;
+  }
+  const uint8_t value = base64Value(character);
+  if (value != notBase64) decode(value);
+  if (value != notBase64 || character == '=') return 0;
+
+  matched_ = 0;
+  afterReturn_ = character == '\r';
+  // After an overflow, the next line can follow without a line end.
+  if (character != '\r' && character != '\n') feedText(character);
+  return endLine();
+}
+
+void LineReader::wipeRecord() { wipe(bytes_, sizeof bytes_); }
+
+void LineReader::feedText(uint8_t character) {
+  if (character != linePrefix(matched_)) {
+    for (uint8_t at = 0; at < matched_ && handler_ != nullptr; ++at) handler_(linePrefix(at));
+    matched_ = 0;
+  }
+  if (character != linePrefix(matched_)) {
+    if (handler_ != nullptr) handler_(character);
+  } else if (++matched_ == linePrefixLength) {
+    length_ = carriedBits_ = 0;
+  }
+}
+
+void LineReader::decode(uint8_t value) {
+  const uint16_t bits = carry_ << 6 | value;
+  carry_ = value;
+  carriedBits_ += 6;
+  if (carriedBits_ < 8) return;
+  carriedBits_ -= 8;
+  if (length_ < sizeof bytes_) bytes_[length_] = bits >> carriedBits_;
+  if (length_ <= sizeof bytes_) ++length_;
+}
+
+uint8_t LineReader::endLine() {
+  if (length_ > 2 && length_ <= sizeof bytes_) {
+    const uint8_t length = length_ - 2;
+    uint16_t crc = crc16Start;
+    for (uint8_t at = 0; at < length; ++at) crc = crc16Update(crc, bytes_[at]);
+    if (crc == load16(bytes_ + length)) return length;
+  }
+  wipeRecord();
+  return 0;
+}
+
+}  // namespace tinyhors

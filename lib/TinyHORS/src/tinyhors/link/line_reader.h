@@ -1,0 +1,39 @@
+// Picks a host's records out of whatever arrives on the port, a character at a time.
+#pragma once
+
+#include <stdint.h>
+
+#include "tinyhors/link/records.h"
+
+namespace tinyhors {
+
+class LineReader {
+ public:
+  using TextHandler = void (*)(char);
+
+  // Gets every character that is not part of a line.
+  void onText(TextHandler handler) { handler_ = handler; }
+
+  // Returns the length of record() if `character` ended a line with a good CRC; otherwise 0.
+  uint8_t feed(uint8_t character);
+
+  const uint8_t* record() const { return bytes_; }
+
+  // A record may hold a seed.
+  void wipeRecord();
+
+ private:
+  uint8_t endLine();
+  void decode(uint8_t value);
+  void feedText(uint8_t character);
+
+  TextHandler handler_ = nullptr;
+  uint8_t matched_ = 0;  // characters of the prefix; all of them inside a line
+  uint8_t length_ = 0;   // one more than the buffer holds, once a line is too long
+  uint8_t carriedBits_ = 0;
+  uint8_t carry_ = 0;
+  bool afterReturn_ = false;
+  uint8_t bytes_[longestHostRecord + 2] = {};
+};
+
+}  // namespace tinyhors

@@ -1,0 +1,32 @@
+// The characters of a line. Computed, since a table would take RAM on AVR.
+#pragma once
+
+#include <stdint.h>
+
+namespace tinyhors {
+
+constexpr uint8_t linePrefixLength = 5;
+
+// "$TH1:"
+constexpr uint8_t linePrefix(uint8_t at) {
+  return at == 0 ? '$' : at == 1 ? 'T' : at == 2 ? 'H' : at == 3 ? '1' : ':';
+}
+
+inline uint8_t base64Digit(uint8_t value) {
+  if (value < 26) return value + 'A';
+  if (value < 52) return value - 26 + 'a';
+  if (value < 62) return value - 52 + '0';
+  return value == 62 ? '+' : '/';
+}
+
+constexpr uint8_t notBase64 = 0xFF;
+
+inline uint8_t base64Value(uint8_t digit) {
+  if (digit >= 'A' && digit <= 'Z') return digit - 'A';
+  if (digit >= 'a' && digit <= 'z') return digit - 'a' + 26;
+  if (digit >= '0' && digit <= '9') return digit - '0' + 52;
+  if (digit == '+') return 62;
+  return digit == '/' ? 63 : notBase64;
+}
+
+}  // namespace tinyhors

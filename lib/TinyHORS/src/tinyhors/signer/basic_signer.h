@@ -1,0 +1,275 @@
+// What all signers share: the key, the digest and the secrets. docs/library.md is the manual.
+//
+// `Positions` decides where the next signature goes, and makes storage rule that place out:
+//   void open(const KeySettings&, Ledger&)    after the ledger is open
+//   bool exhausted(), uint32_t remaining()
+//   Status status()                           ok if there is a position to sign at now
+//   bool reserve(Ledger&)                     after true, no later boot returns to position()
+//   Position position()
+//   void take(Keys&)                          turns indices into secrets' places, and moves on
+//   void hear(const Receipt&, uint32_t ageMs)
+//   Needs needs()
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "tinyhors/scheme/digest.h"
+#include "tinyhors/scheme/indices.h"
+#include "tinyhors/scheme/receipt.h"
+#include "tinyhors/signer/arduino.h"
+#include "tinyhors/signer/signature.h"
+#include "tinyhors/state/key_record.h"
+#include "tinyhors/state/ledger.h"
+
+#if defined(__AVR__)
+#include <avr/io.h>
+#endif
+
+namespace tinyhors {
+
+// What a key asks of its link to the verifier.
+enum class Needs : uint8_t {
+  nothing,
+  confirmation,  // a receipt for each signature
+  timeSoon,      // a receipt before long, to set the clock
+  time,          // a receipt before the next signature, to set the clock
+};
+
+template <class SuiteType, class Positions>
+class BasicSigner {
+ public:
+  using Suite = SuiteType;
+  using Signature = BasicSignature<Suite::signatureBytes>;
+
+  static constexpr size_t storageBytes = Positions::storageBytes;
+
+  explicit BasicSigner(Storage& storage) : ledger_(storage) {
+#if defined(__AVR__)
+    // The margin is for the stack and the Arduino core.
+    static_assert(sizeof(BasicSigner) + 512 <= RAMEND - RAMSTART + 1,
+                  "TinyHORS: this signer is too large for this chip's RAM. Use LiteQS or TvpdHors, "
+                  "or a board with more RAM, such as the Mega 2560.");
+#endif
+  }
+
+  // A copy would sign at the same positions.
+  BasicSigner(const BasicSigner&) = delete;
+  BasicSigner& operator=(const BasicSigner&) = delete;
+
+  // Loads the key and finds its position.
+  TINYHORS_MUST_CHECK Status begin() {
+    forget();
+    keyStatus_ = loadState();
+    return keyStatus();
+  }
+
+  // Ok if a message could be signed now; otherwise the reason.
+  TINYHORS_MUST_CHECK Status status() { return keyStatus_ ? positions_.status() : keyStatus_; }
+
+  // The most signatures that the key can still give.
+  uint32_t remaining() { return keyStatus_ ? positions_.remaining() : 0; }
+
+  // Does now all the work of the next signature that does not depend on its message.
+  TINYHORS_MUST_CHECK Status prepare() {
+    const Status available = status();
+    if (!available) return available;
+    if (!positions_.reserve(ledger_)) {
+      // Getting round a fault can use up the key.
+      return positions_.exhausted() ? Status::noKeysLeft : Status::storageFailed;
+    }
+    const Position position = positions_.position();
+    if (!prepared_ || !(position == positionOf<Suite>(nextHeader_))) {
+      makeHeader<Suite>(nextHeader_, prf_, identity_, position);
+      if (Suite::scheme != Scheme::mumHors) selectRow(position.run);
+      prepared_ = true;
+      streaming_ = false;
+    }
+    return Status::ok;
+  }
+
+  // On an error, `signature` is zeroed.
+  TINYHORS_MUST_CHECK Status sign(Signature& signature, const void* message, size_t length) {
+    return deliver(signature, signInPlace(message, length));
+  }
+
+  // The streaming form of sign(). A message that is never ended releases nothing.
+  TINYHORS_MUST_CHECK Status beginMessage() {
+    const Status ready = prepare();
+    streaming_ = static_cast<bool>(ready);
+    if (ready) beginDigest<Suite>(hash_, midstate_, nextHeader_);
+    return ready;
+  }
+
+  void update(const void* data, size_t length) {
+    if (streaming_) hash_.update(static_cast<const uint8_t*>(data), length);
+  }
+
+  TINYHORS_MUST_CHECK Status endMessage(Signature& signature) {
+    // Since beginMessage(), the slot may have ended or a checkpoint reopened the position.
+    Status result = streaming_ ? prepare() : Status::noMessage;
+    if (result && !streaming_) result = Status::messageOutdated;
+    if (result) release();
+    streaming_ = false;
+    return deliver(signature, result);
+  }
+
+  // Takes a receipt record straight from the verifier, as soon as it arrives.
+  TINYHORS_MUST_CHECK Status acceptReceipt(const void* receipt, size_t length) {
+    return hear(static_cast<const uint8_t*>(receipt), length, 0);
+  }
+
+  // Destroys the key, so that the device takes a new one.
+  TINYHORS_MUST_CHECK Status erase() {
+    Status result = checkStorage();
+    if (result) result = eraseKey(ledger_.storage());
+    forget();
+    keyStatus_ = result ? Status::notProvisioned : result;
+    return result;
+  }
+
+ protected:
+  Status keyStatus() const {
+    return keyStatus_ && positions_.exhausted() ? Status::noKeysLeft : keyStatus_;
+  }
+
+  Status keyStatus_ = Status::notBegun;
+  bool prepared_ = false;   // nextHeader_ is set
+  bool streaming_ = false;  // hash_ has taken in nextHeader_
+  bool released_ = false;   // lastHeader_ and keys_ are set
+  bool rowSelected_ = false;
+  Identity identity_ = {};
+  Ledger ledger_;
+
+ private:
+  template <class Signer>
+  friend class SignerDriver;
+
+  using Prf = typename Suite::Prf;
+  using Hash = typename Suite::Hash;
+
+  void forget() {
+    prepared_ = streaming_ = released_ = rowSelected_ = false;
+    identity_ = {};
+    wipe(&prf_, sizeof prf_);
+    wipe(&series_, sizeof series_);
+    wipe(nextHeader_, sizeof nextHeader_);
+    wipe(&hash_, sizeof hash_);
+  }
+
+  Status checkStorage() const {
+    if (ledger_.storage().eraseBlockBytes() != 1) return Status::storageNotRewritable;
+    return ledger_.storage().size() < storageBytes ? Status::storageTooSmall : Status::ok;
+  }
+
+  // Not inlined, so that the record is off the stack before the hash needs it.
+  __attribute__((noinline)) Status loadKeyAndLedger() {
+    KeyRecord record;
+    Status result = loadKey(record, ledger_.storage());
+    if (result && record.settings.identity.code != Suite::code) result = Status::otherSuite;
+    if (result && !record.settings.suit<Suite>()) result = Status::corrupt;
+    if (result) result = ledger_.open(record.settings.identity);
+    if (result) {
+      mendKey(ledger_.storage(), record);
+      identity_ = record.settings.identity;
+      prf_.setKey(record.seed);
+      positions_.open(record.settings, ledger_);
+    }
+    wipe(&record, sizeof record);
+    return result;
+  }
+
+  Status loadState() {
+    Status result = checkStorage();
+    if (result) result = loadKeyAndLedger();
+    if (result) absorbIdentity<Hash>(midstate_, identity_);
+    return result;
+  }
+
+  // Signs, and leaves the signature for reveal() to write out.
+  Status signInPlace(const void* message, size_t length) {
+    const Status begun = beginMessage();
+    if (!begun) return begun;
+    update(message, length);
+    release();
+    return Status::ok;
+  }
+
+  // The only way from a message to secrets. Its callers have just had prepare() succeed.
+  void release() {
+    uint8_t digest[digestBytes];
+    hash_.finish(digest);
+    chooseIndices<Suite>(keys_.columns, digest, hash_);
+    positions_.take(keys_);
+    memcpy(lastHeader_, nextHeader_, sizeof lastHeader_);
+    prepared_ = streaming_ = false;
+    released_ = true;
+  }
+
+  Status deliver(Signature& signature, Status result) {
+    if (result) {
+      memcpy(signature.bytes_, lastHeader_, sizeof lastHeader_);
+      reveal(signature.bytes_ + Suite::secretsOffset, 0, Suite::k);
+    } else {
+      memset(signature.bytes_, 0, sizeof signature.bytes_);
+    }
+    return result;
+  }
+
+  // Writes `count` secrets of the last signature, from its `first`.
+  void reveal(uint8_t* out, uint8_t first, uint8_t count) {
+    uint8_t groupEnd = 0;
+    for (const auto* group = keys_.groups; count != 0; ++group) {
+      groupEnd += group->count;
+      if (first >= groupEnd) continue;
+      const uint8_t here = groupEnd - first < count ? groupEnd - first : count;
+      selectRow(group->row);
+      prf_.deriveSeries(out, Suite::n, series_, keys_.columns + first, here);
+      out += here * Suite::n;
+      first += here;
+      count -= here;
+    }
+  }
+
+  void selectRow(uint32_t row) {
+    if (rowSelected_ && row == seriesRow_) return;
+    uint8_t label[16];
+    makeLabel(label, identity_, Use::secret, row, 0);
+    prf_.beginSeries(series_, label);
+    seriesRow_ = row;
+    rowSelected_ = true;
+  }
+
+  // `ageMs` bounds how long the record waited between the wire and this call.
+  Status hear(const uint8_t* record, size_t length, uint32_t ageMs) {
+    if (!keyStatus_) return keyStatus_;
+    if (length != receiptBytes) return Status::badReceipt;
+    uint8_t linkKey[Prf::blockBytes];
+    Receipt receipt;
+    deriveLinkKey(linkKey, prf_, identity_);
+    const bool authentic = openReceipt<Prf>(receipt, linkKey, record);
+    wipe(linkKey, sizeof linkKey);
+    if (!authentic) return Status::badReceipt;
+    positions_.hear(receipt, ageMs);
+    return Status::ok;
+  }
+
+  uint32_t seriesRow_ = 0;
+  uint8_t nextHeader_[Suite::secretsOffset];  // its R is secret until release()
+  uint8_t lastHeader_[Suite::secretsOffset];
+  typename Positions::Keys keys_;
+  typename Prf::Series series_;
+  typename Hash::Midstate midstate_;
+  Hash hash_;
+  Prf prf_;
+
+ protected:
+  // Last, since it can be large and AVR reaches only an object's first 64 bytes cheaply.
+  Positions positions_;
+};
+
+template <class Suite, class Positions>
+constexpr size_t BasicSigner<Suite, Positions>::storageBytes;
+
+}  // namespace tinyhors

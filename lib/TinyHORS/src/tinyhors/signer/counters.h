@@ -1,0 +1,60 @@
+// Positions that are plain counters, each with a one-time key of its own.
+#pragma once
+
+#include <stdint.h>
+
+#include "tinyhors/scheme/selection.h"
+#include "tinyhors/signer/basic_signer.h"
+#include "tinyhors/state/layout.h"
+
+namespace tinyhors {
+
+class Counters {
+ public:
+  static constexpr size_t storageBytes = keyAndLedgerBytes;
+
+  void open(const KeySettings& settings, Ledger& ledger) {
+    next_ = ledger.value();
+    end_ = limit_ = settings.limit;
+    batch_ = 1;
+  }
+
+  bool exhausted() const { return next_ >= limit_; }
+  uint32_t remaining() const { return exhausted() ? 0 : limit_ - next_; }
+  Status status() const { return exhausted() ? Status::noKeysLeft : Status::ok; }
+  Position position() const { return {next_, 0}; }
+
+  // One counter after a boot, then twice as many each time: writes stay rare, and a reset loses
+  // fewer counters than were used since the last.
+  bool reserve(Ledger& ledger) {
+    if (next_ < ledger.value()) return true;
+    if (!ledger.raise(end_ - next_ < batch_ ? end_ : next_ + batch_)) return false;
+    if (batch_ < largestBatch) batch_ *= 2;
+    return true;
+  }
+
+  template <uint8_t K>
+  void take(Selection<K, 1>& keys) {
+    keys.groups[0] = {next_++, K};
+    keys.groupCount = 1;
+  }
+
+  void hear(const Receipt& /*receipt*/, uint32_t /*ageMs*/) {}
+  Needs needs() const { return Needs::nothing; }
+
+ protected:
+  static constexpr uint8_t largestBatch = 64;
+
+  uint32_t next_ = 0;
+  uint32_t end_ = 0;  // reservations stop here
+  uint32_t limit_ = 0;
+  uint8_t batch_ = 1;
+};
+
+// Gives counters the type of a suite's selection.
+template <class Suite, class Base>
+struct CountersOf : Base {
+  using Keys = Selection<Suite::k, 1>;
+};
+
+}  // namespace tinyhors

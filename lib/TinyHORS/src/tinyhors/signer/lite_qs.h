@@ -1,0 +1,10 @@
+// LiteQS: a one-time key for each counter, from a seed that an authority can derive.
+#pragma once
+
+#include "tinyhors/signer/counters.h"
+
+namespace tinyhors {
+
+using LiteQS = BasicSigner<LiteQsSuite, CountersOf<LiteQsSuite, Counters>>;
+
+}  // namespace tinyhors

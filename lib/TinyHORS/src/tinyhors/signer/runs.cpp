@@ -1,0 +1,80 @@
+#include "tinyhors/signer/runs.h"
+
+namespace tinyhors {
+namespace {
+
+constexpr uint32_t largest = 0xFFFFFFFFUL;
+
+}  // namespace
+
+void Runs::open(const KeySettings& settings, Ledger& ledger) {
+  rowLimit_ = settings.limit;
+  restartEvery_ = settings.restartEvery;
+  restartRow_ = ledger.value();
+  awaitingReceipt_ = false;
+  if (!snapshot_.load(bitmap_, ledger, settings.identity, rowLimit_)) beginRun();
+}
+
+void Runs::beginRun() {
+  bitmap_.restart(restartRow_, rowLimit_);
+  awaitingReceipt_ = false;
+}
+
+uint32_t Runs::remaining() const {
+  uint64_t count = mumSignaturesIn(bitmap_.unusedSecrets());
+  if (!confirmed() && count > restartEvery_ - position().step) {
+    // The rest of this run, the whole runs that follow it, and a last short one.
+    const uint32_t rowsPerRun = mumRowsFor(restartEvery_);
+    const uint32_t rows = rowLimit_ - position().run;
+    count = static_cast<uint64_t>(rows / rowsPerRun) * restartEvery_ - position().step +
+            mumSignaturesIn(static_cast<uint64_t>(rows % rowsPerRun) * mumRowSecrets);
+  }
+  return count > largest ? largest : count;
+}
+
+Status Runs::status() const {
+  if (awaitingReceipt_) return Status::awaitingReceipt;
+  return exhausted() ? Status::noKeysLeft : Status::ok;
+}
+
+bool Runs::reserve(Ledger& ledger) {
+  // A snapshot that will not be spent dies once a new run has moved the ledger.
+  if (!snapshot_.spend(ledger.storage())) beginRun();
+  if (exhausted()) return false;
+  const uint32_t aboveReach = bitmap_.reach() + 1;
+  if (aboveReach <= restartRow_) return true;
+  if (!ledger.raise(aboveReach)) return false;
+  restartRow_ = aboveReach;
+  return true;
+}
+
+void Runs::take(Keys& keys) {
+  bitmap_.lookUp(keys, keys.columns);
+  bitmap_.spend(keys);
+  awaitingReceipt_ = confirmed();
+  if (!confirmed() && position().step == restartEvery_) beginRun();
+}
+
+void Runs::hear(const Receipt& receipt, uint32_t /*ageMs*/) {
+  const Position last = {position().run, position().step - 1};
+  if (!awaitingReceipt_ || !(receipt.accepted == last)) return;
+  awaitingReceipt_ = false;
+  // The step must not wrap, and all ones in a receipt would mean "none".
+  if (position().step == largest) beginRun();
+}
+
+void Runs::restart(Ledger& ledger) {
+  // Should this fail, a boot before the next signature resumes the old run, which is safe.
+  snapshot_.spend(ledger.storage());
+  beginRun();
+}
+
+Status Runs::checkpoint(Ledger& ledger, const Identity& key) {
+  if (awaitingReceipt_) return Status::awaitingReceipt;
+  // With no snapshot, a boot begins a run at the ledger's row.
+  const bool sameAsBoot = position().step == 0 && position().run == restartRow_;
+  if (sameAsBoot || snapshot_.current()) return Status::ok;
+  return snapshot_.save(ledger, key, bitmap_) ? Status::ok : Status::storageFailed;
+}
+
+}  // namespace tinyhors

@@ -1,0 +1,43 @@
+// MUM-HORS positions: steps through runs of the bitmap (docs/mum-hors.md).
+#pragma once
+
+#include <stdint.h>
+
+#include "tinyhors/scheme/bitmap.h"
+#include "tinyhors/signer/basic_signer.h"
+#include "tinyhors/state/snapshot.h"
+
+namespace tinyhors {
+
+class Runs {
+ public:
+  using Keys = Bitmap::Keys;
+
+  static constexpr size_t storageBytes = Snapshot::endOffset;
+
+  void open(const KeySettings& settings, Ledger& ledger);
+  bool exhausted() const { return bitmap_.exhausted(); }
+  uint32_t remaining() const;
+  Status status() const;
+  bool reserve(Ledger& ledger);
+  Position position() const { return bitmap_.position(); }
+  void take(Keys& keys);
+  void hear(const Receipt& receipt, uint32_t ageMs);
+  Needs needs() const { return confirmed() ? Needs::confirmation : Needs::nothing; }
+
+  void restart(Ledger& ledger);
+  Status checkpoint(Ledger& ledger, const Identity& key);
+
+ private:
+  bool confirmed() const { return restartEvery_ == 0; }
+  void beginRun();
+
+  uint32_t rowLimit_ = 0;
+  uint32_t restartRow_ = 0;  // the ledger's value
+  uint16_t restartEvery_ = 0;
+  bool awaitingReceipt_ = false;
+  Snapshot snapshot_;
+  Bitmap bitmap_;
+};
+
+}  // namespace tinyhors

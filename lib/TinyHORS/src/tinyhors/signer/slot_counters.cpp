@@ -1,0 +1,69 @@
+#include "tinyhors/signer/slot_counters.h"
+
+namespace tinyhors {
+namespace {
+
+// A receipt's time is rounded down to the second.
+constexpr uint16_t roundingMs = 1000;
+// For a receipt to cross the link, and then for a frame to be signed and sent.
+constexpr uint16_t transitMs = 250;
+// The link asks this early, so that with a verifier listening it is always ready.
+constexpr uint16_t noticeMs = 200;
+
+}  // namespace
+
+void SlotCounters::open(const KeySettings& settings, Ledger& ledger) {
+  Counters::open(settings, ledger);
+  unused_ = next_;
+  slots_ = settings.slots();
+  inSlot_ = false;
+}
+
+void SlotCounters::enterSlot(uint32_t now) {
+  const uint32_t slot = slots_.slotAtTime(now);
+  slotOpens_ = slots_.start + slot * slots_.seconds;
+  inSlot_ = true;
+  if (slot > slots_.slotOfCounter(limit_ - 1)) {
+    end_ = 0;
+    return;
+  }
+  first_ = slot * slots_.keysPerSlot;
+  end_ = limit_ - first_ < slots_.keysPerSlot ? limit_ : first_ + slots_.keysPerSlot;
+}
+
+Status SlotCounters::status() {
+  if (exhausted() || !slots_.timed()) return Counters::status();
+  if (!clock.known()) return Status::noTimeYet;
+  clock.advance();
+  const uint32_t now = clock.seconds();
+  if (now < slots_.start) return Status::keyNotStarted;
+  if (!inSlot_ || now < slotOpens_ || now - slotOpens_ >= slots_.seconds) enterSlot(now);
+  if (end_ == 0) return Status::noKeysLeft;
+  // Until it signs, the device may still learn that its clock was wrong.
+  next_ = unused_ > first_ ? unused_ : first_;
+  return next_ < end_ ? Status::ok : Status::slotUsedUp;
+}
+
+uint32_t SlotCounters::remaining() {
+  return status() == Status::noKeysLeft ? 0 : Counters::remaining();
+}
+
+Needs SlotCounters::needs() {
+  if (!slots_.timed()) return Needs::nothing;
+  const Status state = status();
+  if (state == Status::noTimeYet) return Needs::time;
+  if (exhausted()) return Needs::nothing;
+
+  uint32_t lateMs = clock.driftMs();
+  const uint32_t skewMs = slots_.skewSeconds * 1000UL;
+  const uint32_t secondsLeft = slots_.seconds - (clock.seconds() - slotOpens_);
+  if (state && lateMs <= skewMs && secondsLeft <= 2) {
+    // Near its end, the slot no longer covers the rounding and the way to the verifier.
+    const uint16_t usedMs = clock.millisecondsIntoSecond() + roundingMs + transitMs;
+    if (usedMs > secondsLeft * 1000) lateMs += usedMs - secondsLeft * 1000;
+  }
+  if (lateMs > skewMs) return Needs::time;
+  return skewMs - lateMs < noticeMs ? Needs::timeSoon : Needs::nothing;
+}
+
+}  // namespace tinyhors

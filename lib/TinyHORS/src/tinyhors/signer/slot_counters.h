@@ -1,0 +1,40 @@
+// Counters that, for a timed key, may be used only in their own slot.
+#pragma once
+
+#include <stdint.h>
+
+#include "tinyhors/scheme/slots.h"
+#include "tinyhors/signer/counters.h"
+#include "tinyhors/signer/slow_clock.h"
+
+namespace tinyhors {
+
+class SlotCounters : public Counters {
+ public:
+  void open(const KeySettings& settings, Ledger& ledger);
+  Status status();
+  uint32_t remaining();
+  bool exhausted() const { return unused_ >= limit_; }
+
+  template <uint8_t K>
+  void take(Selection<K, 1>& keys) {
+    Counters::take(keys);
+    unused_ = next_;
+  }
+
+  void hear(const Receipt& receipt, uint32_t ageMs) { clock.hear(receipt.unixSeconds, ageMs); }
+  Needs needs();
+
+  SlowClock clock;
+
+ private:
+  void enterSlot(uint32_t now);
+
+  Slots slots_ = {};
+  uint32_t unused_ = 0;  // the counter after the last one signed
+  uint32_t first_ = 0;   // of the current slot
+  uint32_t slotOpens_ = 0;
+  bool inSlot_ = false;
+};
+
+}  // namespace tinyhors

@@ -1,0 +1,56 @@
+// The reference sensor: signs a reading of A0 at a steady pace, and sends it over Serial.
+//
+// Build flags choose the rest:
+//   -DSENSOR_SIGNER=MumHors     or MumHors256; LiteQS unless given
+//   -DSENSOR_TVPD_BITS=64       for TvpdHors<64>
+//   -DSENSOR_INTERVAL_MS=1000
+#include <Arduino.h>
+#include <TinyHORS.h>
+
+#if defined(SENSOR_TVPD_BITS)
+using Signer = tinyhors::TvpdHors<SENSOR_TVPD_BITS>;
+#elif defined(SENSOR_SIGNER)
+using Signer = tinyhors::SENSOR_SIGNER;
+#else
+using Signer = tinyhors::LiteQS;
+#endif
+
+#ifndef SENSOR_INTERVAL_MS
+#define SENSOR_INTERVAL_MS 1000
+#endif
+
+namespace {
+
+tinyhors::EepromStorage storage(0, Signer::storageBytes);
+Signer signer(storage);
+tinyhors::SerialLink<64> uplink(Serial, signer);
+
+uint32_t lastReadingMs = 0;
+uint32_t readings = 0;
+
+void sendReading() {
+  uplink.beginMessage();
+  uplink.print(F("reading="));
+  uplink.print(++readings);
+  uplink.print(F(" a0="));
+  uplink.print(analogRead(A0));
+  uplink.print(F(" ms="));
+  uplink.print(millis());
+  const tinyhors::Status status = uplink.endMessage();
+  if (!status) Serial.println(status);
+}
+
+}  // namespace
+
+void setup() {
+  Serial.begin(115200);
+  Serial.println(uplink.begin());
+}
+
+void loop() {
+  uplink.poll();
+  if (millis() - lastReadingMs >= SENSOR_INTERVAL_MS && uplink.ready()) {
+    lastReadingMs = millis();
+    sendReading();
+  }
+}
