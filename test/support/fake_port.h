@@ -1,0 +1,54 @@
+// A serial port whose other end is the test. Host only.
+#pragma once
+
+#include <TinyHORS.h>
+
+#include <deque>
+#include <string>
+
+namespace testing {
+
+class FakePort final : public Stream {
+ public:
+  int available() override { return static_cast<int>(incoming_.size()); }
+  int peek() override { return incoming_.empty() ? -1 : incoming_.front(); }
+
+  int read() override {
+    const int value = peek();
+    if (value >= 0) incoming_.pop_front();
+    return value;
+  }
+
+  size_t write(uint8_t value) override {
+    sent += static_cast<char>(value);
+    return 1;
+  }
+
+  // As on an Arduino, what does not fit the buffer is lost without a sign.
+  void receive(const std::string& text) {
+    for (const char character : text) {
+      if (incoming_.size() < 63) incoming_.push_back(character);
+    }
+  }
+
+  std::string takeSent() {
+    std::string text;
+    text.swap(sent);
+    return text;
+  }
+
+  std::string sent;
+
+ private:
+  std::deque<uint8_t> incoming_;
+};
+
+inline std::string lineOf(const void* record, size_t length) {
+  FakePort text;
+  tinyhors::LineWriter<Print> line(text);
+  line.add(record, length);
+  line.finish();
+  return text.sent;
+}
+
+}  // namespace testing
