@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import click
-from platformio.public import TestCase, TestCaseSource, TestRunnerBase, TestStatus
-from platformio.test.exception import UnitTestSuiteError
+from platformio.public import TestCase, TestCaseSource, TestRunnerBase, TestStatus  # type: ignore[import-untyped]
+from platformio.test.exception import UnitTestSuiteError  # type: ignore[import-untyped]
 
 SUPPORT = Path(__file__).resolve().parent / "support"
 sys.path.insert(0, str(SUPPORT.parents[1] / "sim"))

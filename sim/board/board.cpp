@@ -117,18 +117,16 @@ void Board::inspect(uint32_t previousPc) {
           previousPc);
   } else if (eeprom_.cutDue()) {
     cutPower();
-  } else if (uart_.untilSeen()) {
+  } else if (uart_.untilSeen() || (avr_.state == cpu_Done && !watchdogArmed())) {
     end(finished);
   } else if (avr_.run != runInstruction_) {  // how simavr's watchdog asks for a reset
     const uint8_t earlierCauses = avr_.data[reg::mcusr];
     resets_.watchdog++;
     avr_.run(&avr_);
     afterReset(earlierCauses | watchdogReset);
-  } else if (avr_.state == cpu_Done && watchdogArmed()) {
+  } else if (avr_.state == cpu_Done) {  // asleep with interrupts off, until the watchdog bites
     avr_.state = cpu_Sleeping;
     avr_.cycle++;
-  } else if (avr_.state == cpu_Done) {
-    end(finished);
   } else if (avr_.pc > avr_.flashend || avr_.state == cpu_Crashed) {
     crash("it jumped out of flash", previousPc);
   } else if (avr_.pc == 0 && !fromBootloader) {

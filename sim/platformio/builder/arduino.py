@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from SCons.Script import DefaultEnvironment
+from SCons.Script import DefaultEnvironment  # type: ignore[import-untyped]
 
 ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")
 CORE = ARDUINO / "cores" / "arduino"

@@ -1,6 +1,6 @@
 """Builds for AVR with the Arduino IDE's flags, so that sizes and cycle counts carry over."""
 
-from SCons.Script import Default, DefaultEnvironment
+from SCons.Script import Default, DefaultEnvironment  # type: ignore[import-untyped]
 
 env = DefaultEnvironment()
 padding = int(env.BoardConfig().get("build.progmem_padding", 0))

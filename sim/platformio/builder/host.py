@@ -1,6 +1,6 @@
 """Builds for this machine, under AddressSanitizer and UndefinedBehaviorSanitizer."""
 
-from SCons.Script import Default, DefaultEnvironment
+from SCons.Script import Default, DefaultEnvironment  # type: ignore[import-untyped]
 
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 

@@ -1,5 +1,5 @@
 """Stands in for PlatformIO's tool-scons package, with the SCons that pip installed."""
 
-import SCons.Script
+import SCons.Script  # type: ignore[import-untyped]
 
 SCons.Script.main()

@@ -16,7 +16,7 @@ using byte = uint8_t;
 #define pgm_read_byte(address) readFlashAs<uint8_t>(address)
 #define pgm_read_word(address) readFlashAs<uint16_t>(address)
 #define pgm_read_dword(address) readFlashAs<uint32_t>(address)
-#define pgm_read_ptr(address) readFlashAs<void*>(address)
+#define pgm_read_ptr(address) (readFlashAs<void*>(address))
 #define memcpy_P memcpy
 #define memcmp_P memcmp
 #define strcmp_P strcmp

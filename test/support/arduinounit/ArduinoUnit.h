@@ -4,6 +4,42 @@
 
 #include <Arduino.h>
 
+namespace arduinounit {
+
+// As in ArduinoUnit, strings compare by content.
+struct CString {
+  const char* characters;
+};
+
+template <typename Value>
+const Value& comparable(const Value& value) {
+  return value;
+}
+inline CString comparable(const char* text) { return {text}; }
+inline CString comparable(char* text) { return {text}; }
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wsign-compare"  // a plain literal may meet an unsigned value
+// NOLINTBEGIN(bugprone-macro-parentheses): `op` is an operator
+#define ARDUINOUNIT_RELATION(Name, op)                                                          \
+  struct Name {                                                                                 \
+    template <typename A, typename B>                                                           \
+    static bool holds(const A& a, const B& b) {                                                 \
+      return a op b;                                                                            \
+    }                                                                                           \
+    static bool holds(CString a, CString b) { return strcmp(a.characters, b.characters) op 0; } \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+ARDUINOUNIT_RELATION(Equal, ==);
+ARDUINOUNIT_RELATION(NotEqual, !=);
+ARDUINOUNIT_RELATION(Less, <);
+ARDUINOUNIT_RELATION(More, >);
+ARDUINOUNIT_RELATION(LessOrEqual, <=);
+ARDUINOUNIT_RELATION(MoreOrEqual, >=);
+#pragma GCC diagnostic pop
+
+}  // namespace arduinounit
+
 class Test {
  public:
   using Text = const __FlashStringHelper*;
@@ -13,7 +49,7 @@ class Test {
 
   template <typename Relation, typename A, typename B>
   static bool check(Text file, uint16_t line, Text textA, A a, Text relation, Text textB, B b) {
-    if (Relation::holds(a, b)) return true;
+    if (Relation::holds(arduinounit::comparable(a), arduinounit::comparable(b))) return true;
     beginFailure(textA);
     Serial.print(a);
     continueFailure(relation, textB);
@@ -36,32 +72,6 @@ class Test {
   Text name_;
   Test* next_;
 };
-
-namespace arduinounit {
-
-// As in ArduinoUnit, strings compare by content, and a literal may meet an unsigned value.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wsign-compare"
-#define ARDUINOUNIT_RELATION(Name, op)                                            \
-  struct Name {                                                                   \
-    template <typename A, typename B>                                             \
-    static bool holds(const A& a, const B& b) {                                   \
-      return a op b;                                                              \
-    }                                                                             \
-    static bool holds(const char* a, const char* b) { return strcmp(a, b) op 0; } \
-    static bool holds(char* a, const char* b) { return strcmp(a, b) op 0; }       \
-    static bool holds(const char* a, char* b) { return strcmp(a, b) op 0; }       \
-    static bool holds(char* a, char* b) { return strcmp(a, b) op 0; }             \
-  }
-ARDUINOUNIT_RELATION(Equal, ==);
-ARDUINOUNIT_RELATION(NotEqual, !=);
-ARDUINOUNIT_RELATION(Less, <);
-ARDUINOUNIT_RELATION(More, >);
-ARDUINOUNIT_RELATION(LessOrEqual, <=);
-ARDUINOUNIT_RELATION(MoreOrEqual, >=);
-#pragma GCC diagnostic pop
-
-}  // namespace arduinounit
 
 #define test(name)                    \
   struct test_##name final : Test {   \

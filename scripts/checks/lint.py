@@ -1,0 +1,91 @@
+"""The `scripts/lint` command."""
+
+import os
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import click
+
+from checks.files import (
+    CPP_HEADERS,
+    CPP_SOURCES,
+    is_pytest_code,
+    is_python,
+    is_shell,
+    project_files,
+)
+from checks.result import Result, run_check, total
+from checks.tidy import reached_from, tidy
+from simboard import ROOT
+
+_RUFF = (sys.executable, "-m", "ruff")
+_MYPY = (sys.executable, "-m", "mypy", "--strict", "--scripts-are-modules")
+
+
+def lint(paths: Sequence[Path] = (), fix: bool = False) -> list[Result]:
+    """Check the files at or under these paths, or all. Return one result a tool."""
+    project = project_files(ROOT)
+    chosen = [
+        file
+        for file in project
+        if not paths or any((ROOT / file).is_relative_to(path.resolve()) for path in paths)
+    ]
+    python = [file for file in chosen if is_python(ROOT / file)]
+    cpp = [file for file in chosen if file.suffix in CPP_SOURCES | CPP_HEADERS]
+    if fix:
+        _check("ruff", [*_RUFF, "check", "--fix"], python)
+        _check("ruff", [*_RUFF, "format"], python)
+        _check("clang-format", ["clang-format", "-i"], cpp)
+
+    tools = [
+        ("mypy", _MYPY, [file for file in python if not is_pytest_code(file)]),
+        ("ruff check", [*_RUFF, "check"], python),
+        ("ruff format", [*_RUFF, "format", "--diff"], python),
+        ("clang-format", ["clang-format", "--dry-run", "--Werror"], cpp),
+        ("shellcheck", ["shellcheck", "-x"], [file for file in chosen if is_shell(ROOT / file)]),
+    ]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        checks = [pool.submit(_check, *tool) for tool in tools if tool[2]]
+        tidied = list(pool.map(lambda file: tidy(file, project), _units(cpp, project)))
+    results = [check.result() for check in checks]
+    if tidied:
+        combined = total("clang-tidy", tidied)
+        ok = combined.failed == 0
+        results.append(Result(combined.name, int(ok), int(not ok), output=combined.output))
+    return results
+
+
+def _check(name: str, command: Sequence[str], files: Sequence[Path]) -> Result:
+    return run_check(name, [*command, *map(str, files)]) if files else Result(name)
+
+
+def _units(cpp: Sequence[Path], project: Sequence[Path]) -> list[Path]:
+    """Return the chosen sources, and one source for each chosen header that they miss."""
+    units = [file for file in cpp if file.suffix in CPP_SOURCES]
+    unseen = set(cpp).difference(*(reached_from(unit, project) for unit in units))
+    for source in project:
+        if unseen and source.suffix in CPP_SOURCES:
+            reached = unseen.intersection(reached_from(source, project))
+            units += [source] if reached else []
+            unseen -= reached
+    return units
+
+
+@click.command()
+@click.option("--fix", is_flag=True, help="First format the files, and apply ruff's fixes.")
+@click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
+def main(fix: bool, paths: tuple[Path, ...]) -> None:
+    """Run ruff, mypy, clang-format, clang-tidy and shellcheck on PATHS, or on the whole project."""
+    results = lint(paths, fix)
+    if not results:
+        raise click.UsageError("There is no code of this project at those paths.")
+    click.echo(total("lint", results).output, nl=False)
+    for result in results:
+        click.echo(f"{result.name}: {'FAILED' if result.failed else 'ok'}")
+    sys.exit(any(result.failed for result in results))
+
+
+if __name__ == "__main__":
+    main(prog_name="scripts/lint")

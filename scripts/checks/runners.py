@@ -1,0 +1,64 @@
+"""Runs `pio test` and pytest, and counts their results from the JUnit files that they write."""
+
+import configparser
+import os
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from xml.etree import ElementTree as ET
+
+from checks.result import Result, run_check
+from simboard.tools import BUILD, PIO, ROOT, locked, pio_environment
+
+
+def local_environments() -> list[str]:
+    """Return the environments of platformio.ini that need no real board, the slowest first."""
+    config = configparser.ConfigParser(interpolation=None)
+    config.read(ROOT / "platformio.ini")
+    names = [section.removeprefix("env:") for section in config.sections()]
+    return ["host", *(name for name in names if name.startswith("sim_"))]
+
+
+def pio_test(environment: str, full: bool) -> Result:
+    """Run every suite that belongs on one environment."""
+    folder = BUILD / "tests" / environment
+    with locked(folder):
+        variables = {
+            **pio_environment(),
+            "PLATFORMIO_BUILD_DIR": str(folder / "build"),
+            "TINYHORS_TEST_FULL": str(int(full)),
+        }
+        command = [*PIO, "test", "--environment", environment, "--junit-output-path"]
+        return run_tests(f"pio test -e {environment}", command, variables)
+
+
+def pytest(full: bool) -> Result:
+    """Run the Python tests on all cores."""
+    command = [sys.executable, "-m", "pytest", "-q", "-n", "auto", "--dist", "worksteal"]
+    selection = "full or not full" if full else "not full"
+    return run_tests("pytest", [*command, "-m", selection, "--junitxml"], os.environ)
+
+
+def run_tests(name: str, command: Sequence[str], env: Mapping[str, str]) -> Result:
+    """Run a command that takes the path of a JUnit file as its last argument.
+
+    A run that exits with an error, or in which nothing passes, has failed whatever the file says.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        junit = Path(folder, "junit.xml")
+        process = run_check(name, [*command, str(junit)], env)
+        cases = list(ET.parse(junit).iter("testcase")) if junit.exists() else []
+
+    result = Result(name, output=process.output)
+    for case in cases:
+        skip = case.find("skipped")
+        if case.find("failure") is not None or case.find("error") is not None:
+            result.failed += 1
+        elif skip is not None:
+            result.skipped.append(f"{case.get('name')}: {skip.get('message') or 'no reason given'}")
+        else:
+            result.passed += 1
+    if process.failed or result.passed == 0:
+        result.failed = max(result.failed, 1)
+    return result

@@ -1,0 +1,169 @@
+# shellcheck shell=bash
+# The set-up that every command in this folder shares:
+#
+#   source "$(dirname "${BASH_SOURCE[0]}")/setup.sh"
+#   set_up GROUP...      # base, which is always meant, lint, test or bench
+#
+# It installs what is missing of those groups of packages, makes .venv/ with the
+# tinyhors package in it, and builds the simulated board. It speaks only on standard error, and only
+# when it has work to do. Afterwards $ROOT is the checkout, $PYTHON the interpreter in .venv/, and
+# sim/ and scripts/ are on PYTHONPATH.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd -P)
+PYTHON="$ROOT/.venv/bin/python"
+export PYTHONPATH="$ROOT/sim:$ROOT/scripts"
+
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+  say "$*"
+  exit 2
+}
+
+# The distribution's Python, since its headers and venv module are the ones that apt installs.
+system_python() {
+  if command -v apt-get >/dev/null; then echo /usr/bin/python3; else echo python3; fi
+}
+
+# One line a need: its group, its Debian package, and how to tell that it is there.
+needs() {
+  cat <<'TABLE'
+base  python3-venv        module   ensurepip
+base  python3-dev         python-header
+base  g++                 command  g++
+base  make                command  make
+base  cmake               command  cmake
+base  ninja-build         command  ninja
+base  gcc-avr             command  avr-g++
+base  avr-libc            avr-libc
+base  arduino-core-avr    file     /usr/share/arduino/hardware/arduino/avr/cores/arduino/Arduino.h
+base  libsimavr-dev       header   simavr/sim_avr.h
+base  libelf-dev          header   gelf.h
+base  libcli11-dev        header   CLI/CLI.hpp
+base  nlohmann-json3-dev  header   nlohmann/json.hpp
+lint  clang-format        command  clang-format
+lint  clang-tidy          command  clang-tidy
+lint  shellcheck          command  shellcheck
+lint  libssl-dev          header   openssl/evp.h
+test  avrdude             command  avrdude
+test  arduino-builder     command  arduino-builder
+bench libssl-dev          header   openssl/evp.h
+TABLE
+}
+
+is_present() {
+  case $1 in
+    command) command -v "$2" ;;
+    file) [[ -e $2 ]] ;;
+    header) [[ -e /usr/include/$2 || -e /usr/local/include/$2 ]] ;;
+    module) "$(system_python)" -c "import $2" ;;
+    avr-libc) avr-gcc -mmcu=atmega2560 -E -include avr/io.h -x c /dev/null ;;
+    python-header)
+      "$(system_python)" -c \
+        'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")'
+      ;;
+  esac </dev/null >/dev/null 2>&1
+}
+
+missing_packages() {
+  local group package kind name
+  needs | while read -r group package kind name; do
+    if [[ " base $* " == *" $group "* ]] && ! is_present "$kind" "$name"; then echo "$package"; fi
+  done | sort -u
+}
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local failure=$1 output
+  shift
+  output=$("$@" 2>&1) || fail "$output"$'\n'"$failure"
+}
+
+install_packages() {
+  local missing as_root=()
+  mapfile -t missing < <(missing_packages "$@")
+  ((${#missing[@]} > 0)) || return 0
+
+  command -v apt-get >/dev/null ||
+    fail "This is not Debian or Ubuntu. Install what they call: ${missing[*]}"
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null ||
+      fail "There is no sudo here. As root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+  local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+  # One unreachable source fails the update, though the others may have all that we need.
+  "${apt[@]}" -qq update >&2 || true
+  quietly "Could not install: ${missing[*]}" \
+    "${apt[@]}" install --yes --no-install-recommends "${missing[@]}"
+}
+
+# A digest of the names and contents of the files at these paths.
+digest_of() {
+  (cd "$ROOT" && find "$@" -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum)
+}
+
+is_stamped() { [[ -e $ROOT/.venv/$1.stamp && $(<"$ROOT/.venv/$1.stamp") == "$2" ]]; }
+
+stamp() { printf '%s' "$2" >"$ROOT/.venv/$1.stamp"; }
+
+make_venv() {
+  # A moved or copied checkout still points at the old one, in all three of these.
+  if [[ -e $ROOT/.venv/root.stamp ]] && ! is_stamped root "$ROOT"; then
+    say "The checkout has moved, so .venv/, .pio/ and build/native/ are made again."
+    rm -rf "$ROOT/.venv" "$ROOT/.pio" "$ROOT/build/native"
+  fi
+  if [[ ! -x $PYTHON || ! -e $ROOT/.venv/bin/pip ]]; then
+    "$(system_python)" -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
+      fail "TinyHORS needs Python 3.10 or later."
+    say "Making .venv/"
+    quietly "Could not make .venv/." "$(system_python)" -m venv "$ROOT/.venv"
+  fi
+  stamp root "$ROOT"
+}
+
+install_tinyhors() {
+  local project native
+  local pip=("$PYTHON" -m pip install --quiet --disable-pip-version-check)
+  project=$(digest_of pyproject.toml)
+  native=$(digest_of host-verifier/native lib/TinyHORS/src)
+  if ! is_stamped project "$project"; then
+    say "Installing into .venv/ with pip: tinyhors, PlatformIO and the test tools (a few minutes)"
+    quietly "Could not install the Python packages." "${pip[@]}" --editable "${ROOT}[dev]"
+  elif ! is_stamped native "$native"; then
+    say "Rebuilding the verifier's C++ core"
+    # With the build tools in .venv/ and a kept build folder, this is quick and needs no network.
+    quietly "Could not build the verifier." "${pip[@]}" --no-build-isolation --no-deps \
+      --config-settings build-dir=build/native --editable "$ROOT"
+  fi
+  stamp project "$project"
+  stamp native "$native"
+}
+
+build_board() {
+  make --question --no-print-directory -C "$ROOT/sim" >/dev/null 2>&1 && return
+  say "Building the simulated board"
+  quietly "Could not build the simulated board." \
+    "$PYTHON" -c 'import simboard; simboard.board_program()'
+}
+
+# Linting has to work while the code does not compile, so this builds nothing once the tools exist.
+set_up_linters() {
+  if [[ -x $ROOT/.venv/bin/ruff ]] && is_stamped root "$ROOT"; then
+    install_packages lint
+  else
+    set_up lint
+  fi
+}
+
+set_up() {
+  install_packages "$@"
+  mkdir -p "$ROOT/build"
+  (
+    flock 9 # two commands may be started at once
+    make_venv
+    install_tinyhors
+    build_board
+  ) 9>"$ROOT/build/setup.lock" || exit
+}
