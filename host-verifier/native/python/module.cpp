@@ -1,22 +1,59 @@
-// tinyhors._core. Its Python signatures are in tinyhors/_core.pyi.
-#include <nanobind/nanobind.h>
-#include <nanobind/stl/vector.h>
+// The module, and the library's constants.
+#include "kernels/kernels.h"
+#include "python/binding.h"
+#include "tinyhors/link/records.h"
+#include "tinyhors/scheme/bitmap.h"
+#include "tinyhors/state/layout.h"
+#include "tinyhors/state/status.h"
 
-#include "core/suites.h"
+namespace tinyhors::host {
+namespace {
 
-namespace nb = nanobind;
-using namespace tinyhors::host;
+nb::list suites() {
+  static const char* const schemeNames[] = {"mum-hors", "liteqs", "tvpd-hors"};
+  nb::list all;
+  for (const SuiteInfo& suite : allSuites()) {
+    all.append(nb::make_tuple(suite.name, suite.code, schemeNames[static_cast<int>(suite.scheme)],
+                              suite.t, suite.k, suite.n, suite.signatureBytes,
+                              nb::tuple(nb::cast(suite.partitions)), suite.alwaysTimed,
+                              suite.publicKeyBytes));
+  }
+  return all;
+}
+
+void bindConstants(nb::module_& module) {
+  module.def("suites", suites);
+  module.def("seed_bytes",
+             [](uint8_t code) { return findSuite(code) ? findSuite(code)->seedBytes : 0; });
+  module.def("mum_rows_for", mumRowsFor);
+  module.def("mum_signatures_in", mumSignaturesIn);
+  module.def("kernels", [] { return aesKernels().name; });
+
+  nb::list outcomes;
+  for (const OutcomeText& text : outcomeTexts) {
+    outcomes.append(
+        nb::make_tuple(text.status, text.reason != nullptr ? nb::cast(text.reason) : nb::none()));
+  }
+  module.attr("OUTCOMES") = outcomes;
+  module.attr("BAD_CRC") = static_cast<int>(Outcome::badCrc);
+  module.attr("UNKNOWN_ID") = static_cast<int>(Outcome::unknownId);
+
+  nb::list statuses;
+  for (uint8_t code = 0; code <= Status::outputFailed; ++code)
+    statuses.append(Status(static_cast<Status::Code>(code)).name());
+  module.attr("DEVICE_STATUSES") = statuses;
+  module.attr("LINK_VERSION") = linkVersion;
+  module.attr("STORAGE_IMAGE_BYTES") = keyAndLedgerBytes;
+}
+
+}  // namespace
+}  // namespace tinyhors::host
 
 NB_MODULE(_core, module) {
-  module.def("suites", [] {
-    static const char* const schemeNames[] = {"mum-hors", "liteqs", "tvpd-hors"};
-    nb::list suites;
-    for (const SuiteInfo& suite : allSuites()) {
-      suites.append(nb::make_tuple(
-          suite.name, suite.code, schemeNames[static_cast<int>(suite.scheme)], suite.t, suite.k,
-          suite.n, suite.signatureBytes, nb::tuple(nb::cast(suite.partitions)), suite.alwaysTimed,
-          suite.publicKeyBytes));
-    }
-    return suites;
-  });
+  using namespace tinyhors::host;
+  const nb::exception<Error> error(module, "Error", PyExc_ValueError);
+  bindConstants(module);
+  bindKeys(module);
+  bindLines(module);
+  bindVerifiers(module);
 }

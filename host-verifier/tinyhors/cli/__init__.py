@@ -1,11 +1,64 @@
-"""The `tinyhors` command."""
+"""The `tinyhors` command (docs/host.md)."""
+
+import io
+import os
+import sys
+from pathlib import Path
 
 import click
 
-from tinyhors import __version__
+from tinyhors import __version__, _core
+from tinyhors.cli import keys, listings, transfer, verifying
+from tinyhors.cli.options import STORE_HELP
+from tinyhors.cli.params import params
+from tinyhors.errors import TinyHorsError
+from tinyhors.text import printable
+
+CANNOT_RUN = 2
+INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 
-@click.group()
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        """The one place where an expected failure becomes a sentence and an exit code."""
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            # Or Python would complain again as it flushes on the way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(PIPE_CLOSED)
+        except (TinyHorsError, _core.Error, OSError) as error:
+            click.echo(f"Error: {printable(str(error)).rstrip('.')}.", err=True)
+            ctx.exit(CANNOT_RUN)
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("Interrupted.", err=True)
+            ctx.exit(INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="tinyhors")
-def main() -> None:
+@click.option("--store", type=click.Path(path_type=Path), metavar="DIR", help=STORE_HELP)
+@click.pass_context
+def main(context: click.Context, store: Path | None) -> None:
     """Provision TinyHORS devices and verify their signatures."""
+    context.obj = store
+    # A message may hold characters that the console's encoding lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+for _command in (
+    keys.provision,
+    keys.keygen,
+    keys.remove,
+    verifying.listen,
+    verifying.verify,
+    listings.devices,
+    listings.messages,
+    transfer.export,
+    transfer.import_,
+    transfer.handover,
+    params,
+):
+    main.add_command(_command)

@@ -24,7 +24,7 @@ struct OneWay {
   }
 };
 
-// `value` may be neither `key` nor `tweak`.
+// `value` may be `tweak`, but not `key`.
 inline void aesOneWay(uint8_t value[16], const uint8_t key[16], const uint8_t tweak[16]) {
   Aes128 aes;
   aes128Expand(aes, key);
@@ -33,7 +33,7 @@ inline void aesOneWay(uint8_t value[16], const uint8_t key[16], const uint8_t tw
   wipe(&aes, sizeof aes);
 }
 
-// For mum-256.
+// For mum-256. `value` may overlap neither input.
 inline void blake2sOneWay(uint8_t value[32], const uint8_t key[32], const uint8_t tweak[16]) {
   blake2sKeyed(value, key, tweak, 16);
 }

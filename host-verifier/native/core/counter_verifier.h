@@ -1,0 +1,48 @@
+// What LiteQS and TVPD-HORS share: each counter is accepted once, in any order, and in its slot.
+#pragma once
+
+#include <algorithm>
+
+#include "core/key_verifier.h"
+
+namespace tinyhors::host {
+
+class CounterVerifier : public KeyVerifier {
+ public:
+  Verdict check(const Frame& frame, std::optional<Fingerprint> accepted,
+                const Arrival& arrival) final {
+    if (frame.position.run >= settings_.limit) return {Outcome::pastTheKey};
+    const Verdict verdict = checkSignature(frame);
+    if (verdict.outcome != Outcome::valid) return verdict;
+    if (accepted == verdict.fingerprint) return {Outcome::duplicate};
+    // Outside its slot a short signature may be forged, so it is no sign of a clone.
+    if (const auto untimely = checkTime(frame.position.run, arrival)) return {*untimely};
+    return accepted ? Verdict{Outcome::reused} : verdict;
+  }
+
+ protected:
+  using KeyVerifier::KeyVerifier;
+
+  virtual Verdict checkSignature(const Frame& frame) const = 0;
+
+  static Verdict failedAgainst(const Unit& unit) {
+    return {unit.intact() ? Outcome::invalid : Outcome::keyFileDamaged};
+  }
+
+ private:
+  std::optional<Outcome> checkTime(uint32_t counter, const Arrival& arrival) const {
+    const Slots slots = settings_.slots();
+    if (!slots.timed()) return std::nullopt;
+    if (!arrival.time) return Outcome::noArrivalTime;
+    for (const int64_t time : {std::max(*arrival.time, arrival.latestKnown), *arrival.time}) {
+      if (slots.admits(counter, time)) continue;
+      const int64_t seconds = std::min<int64_t>(time / 1000, UINT32_MAX);
+      const bool early =
+          seconds < slots.start || slots.slotAtTime(seconds) < slots.slotOfCounter(counter);
+      return early ? Outcome::tooEarly : Outcome::tooLate;
+    }
+    return std::nullopt;
+  }
+};
+
+}  // namespace tinyhors::host

@@ -1,0 +1,62 @@
+// The verifier of one key. Its caller remembers which positions were accepted, since a log's
+// reader keeps them in memory and a gateway in its database.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/frame.h"
+#include "core/key_file.h"
+#include "tinyhors/state/key_settings.h"
+
+namespace tinyhors::host {
+
+// Tells the accepted frame from any other at its position (docs/host-formats.md, "Fingerprints").
+using Fingerprint = uint64_t;
+
+// In Unix milliseconds.
+struct Arrival {
+  std::optional<int64_t> time;
+  // The latest time that the clock has ever shown. A slot that had ended by then stays shut.
+  int64_t latestKnown = 0;
+};
+
+struct Verdict {
+  Outcome outcome;
+  Fingerprint fingerprint = 0;  // of a valid frame
+};
+
+class KeyVerifier {
+ public:
+  virtual ~KeyVerifier() = default;
+
+  const KeySettings& settings() const { return settings_; }
+
+  // `frame` carries this key's identity, and `accepted` is what was accepted at its position.
+  virtual Verdict check(const Frame& frame, std::optional<Fingerprint> accepted,
+                        const Arrival& arrival) = 0;
+
+  // For a frame with a bad CRC, which may still keep an open-loop key in step.
+  virtual void noteDamaged(const Frame& /*frame*/) {}
+
+  // A MUM-HORS verifier's bitmap and reach. Empty for a fresh key and for the other schemes.
+  virtual Buffer state() const { return {}; }
+  // Throws Error.
+  virtual void restore(Bytes state) {
+    if (state.size != 0) throw Error("the saved state does not fit the key");
+  }
+
+ protected:
+  KeyVerifier(const KeySettings& settings, std::vector<KeyFile> files)
+      : settings_(settings), files_(std::move(files)) {}
+
+  const KeySettings settings_;
+  const std::vector<KeyFile> files_;
+};
+
+// A LiteQS authority passes the device's seed, and needs no files. Throws Error.
+std::unique_ptr<KeyVerifier> makeKeyVerifier(const KeySettings& settings,
+                                             std::vector<KeyFile> files, Bytes seed = {});
+
+}  // namespace tinyhors::host

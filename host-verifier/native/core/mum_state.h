@@ -1,0 +1,23 @@
+// Where a MUM-HORS verifier stands (docs/host-formats.md, "MUM-HORS state").
+#pragma once
+
+#include <optional>
+
+#include "core/bytes.h"
+#include "tinyhors/scheme/bitmap.h"
+
+namespace tinyhors::host {
+
+struct MumState {
+  // The first row above the reach of every window that a signature was accepted against.
+  uint32_t firstFreshRun = 0;
+  std::optional<Bitmap> next;
+  // As it was for the last accepted signature, which lets a second message there be checked.
+  std::optional<Bitmap> lastAccepted;
+
+  Buffer save() const;
+  // Throws Error.
+  static MumState load(Bytes saved, uint32_t rowLimit);
+};
+
+}  // namespace tinyhors::host

@@ -1,0 +1,65 @@
+// What can come of a frame: a status (docs/host.md, "Statuses"), and the reason for it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tinyhors::host {
+
+enum class Outcome : uint8_t {
+  valid,
+  duplicate,
+  reused,
+  invalid,
+  badBase64,
+  badCrc,
+  tooLong,
+  tooShort,
+  unknownSuite,
+  codesDiffer,
+  unknownId,
+  pastTheKey,
+  noPublicValues,
+  keyFileDamaged,
+  stepAhead,
+  stepBehind,
+  tooEarly,
+  tooLate,
+  noArrivalTime,
+};
+
+struct OutcomeText {
+  const char* status;
+  const char* reason;  // goes into JSON as it is; null for `valid`
+};
+
+inline constexpr OutcomeText outcomeTexts[] = {
+    {"valid", nullptr},
+    {"duplicate", "this frame was accepted before"},
+    {"reused", "a second message is signed at this position: the device was cloned or rolled back"},
+    {"invalid", "the signature does not verify"},
+    {"damaged", "the line is cut short, or is not base64"},
+    {"damaged", "the CRC does not match"},
+    {"damaged", "the record is longer than any frame"},
+    {"damaged", "the record is shorter than its signature"},
+    {"damaged", "the record names no known suite"},
+    {"damaged", "the record and its signature name different suites"},
+    {"unknown-key", "the store has no key in use with this id"},
+    {"unknown-key", "this position is past the end of the key"},
+    {"unknown-key", "the store lacks the public values that this signature needs"},
+    {"unknown-key", "the public key file is damaged at this position"},
+    {"out-of-step", "earlier frames of this run are missing"},
+    {"out-of-step", "the verifier is already past this position"},
+    {"expired", "the frame arrived before its slot began"},
+    {"expired", "the frame arrived after its slot ended"},
+    {"expired", "the key is timed, and the frame's arrival time is not known"},
+};
+
+constexpr size_t outcomeCount = sizeof outcomeTexts / sizeof *outcomeTexts;
+static_assert(outcomeCount == static_cast<size_t>(Outcome::noArrivalTime) + 1);
+
+inline const OutcomeText& textOf(Outcome outcome) {
+  return outcomeTexts[static_cast<size_t>(outcome)];
+}
+
+}  // namespace tinyhors::host

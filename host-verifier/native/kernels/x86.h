@@ -1,0 +1,19 @@
+// The x86-64 kernels. Each may be called only where the processor has its instructions.
+#pragma once
+
+#include "kernels/kernels.h"
+
+#if defined(__x86_64__) && (defined(__GNUC__) || defined(__clang__))
+#define TINYHORS_X86_KERNELS
+
+namespace tinyhors::host {
+
+extern const AesKernels aesNiKernels;
+extern const AesKernels vaesKernels;
+
+void aesNiExpand(Aes128& aes, const uint8_t key[16]);
+void aesNiEncrypt(uint8_t out[16], const Aes128& aes, const uint8_t in[16]);
+void shaNiCompress(uint32_t state[8], const uint8_t block[64]);
+
+}  // namespace tinyhors::host
+#endif

@@ -1,0 +1,97 @@
+// Making keys, and their files.
+#include "core/key_file.h"
+#include "core/soft_signer.h"
+#include "python/binding.h"
+
+namespace tinyhors::host {
+namespace {
+
+Identity identityFrom(const nb::bytes& settings) { return settingsFrom(settings).identity; }
+
+nb::bytearray generate(const nb::bytes& settings, const nb::bytes& seed, uint32_t first,
+                       uint32_t count) {
+  const Identity key = identityFrom(settings);
+  const Bytes seedBytes = view(seed);
+  nb::bytearray units;
+  units.resize(count * (findSuite(key.code)->publicKeyBytes + unitChecksumBytes));
+  auto* out = static_cast<uint8_t*>(units.data());
+  {
+    const nb::gil_scoped_release unlocked;
+    generateUnits(out, key, seedBytes, first, count);
+  }
+  return units;
+}
+
+void bindKeyFile(nb::module_& module) {
+  module.attr("KEY_FILE_HEADER_BYTES") = keyFileHeaderBytes;
+  module.attr("UNIT_CHECKSUM_BYTES") = unitChecksumBytes;
+  module.def("key_file_header", [](const nb::bytes& settings, bool selected, uint32_t first,
+                                   uint32_t count) {
+    return toPython(makeKeyFileHeader(
+        identityFrom(settings), selected ? KeyLayout::selected : KeyLayout::range, first, count));
+  });
+  nb::class_<KeyFile>(module, "KeyFile")
+      .def("__init__",
+           [](KeyFile* file, const nb::bytes& settings, const std::filesystem::path& path) {
+             new (file) KeyFile(identityFrom(settings), path);
+           })
+      .def_prop_ro("selected",
+                   [](const KeyFile& file) { return file.layout() == KeyLayout::selected; })
+      .def_prop_ro("first", &KeyFile::first)
+      .def_prop_ro("count", &KeyFile::count)
+      .def("intact", &KeyFile::allIntact, nb::call_guard<nb::gil_scoped_release>())
+      .def("unit", [](const KeyFile& file, uint32_t number) -> std::optional<nb::bytes> {
+        const uint8_t* unit = file.find(number);
+        if (unit == nullptr) return std::nullopt;
+        if (!file.intact(unit)) throw Error("a public key file in the store is damaged");
+        return toPython({unit, file.unitStride()});
+      });
+}
+
+void bindSelections(nb::module_& module) {
+  module.def("selection_of",
+             [](const nb::bytes& record) { return toPython(selectionOf(frameFrom(record))); });
+  module.def("select_from_seed",
+             [](const nb::bytes& settings, const nb::bytes& selection, const nb::bytes& seed) {
+               return toPython(selectFromSeed(view(selection), identityFrom(settings), view(seed)));
+             });
+  module.def("select_from_unit", [](const nb::bytes& settings, const nb::bytes& selection,
+                                    const nb::bytes& unit) {
+    if (unit.size() < LiteQsSuite::t * LiteQsSuite::n) throw Error("not a LiteQS counter's values");
+    return toPython(selectFromValues(view(selection), identityFrom(settings), view(unit).data));
+  });
+}
+
+}  // namespace
+
+void bindKeys(nb::module_& module) {
+  module.def("check_settings", [](const nb::bytes& settings) { settingsFrom(settings); });
+  module.def("generate_units", generate);
+  module.def("seed_from_master", [](const nb::bytes& settings, const nb::bytes& master) {
+    return toPython(seedFromMaster(identityFrom(settings), view(master)));
+  });
+  module.def("link_key_from_seed", [](const nb::bytes& settings, const nb::bytes& seed) {
+    return toPython(linkKeyFromSeed(identityFrom(settings), view(seed)));
+  });
+  module.def("storage_image", [](const nb::bytes& settings, const nb::bytes& seed) {
+    return toPython(makeStorageImage(settingsFrom(settings), view(seed)));
+  });
+  module.def("make_receipt", [](const nb::bytes& settings, const nb::bytes& linkKey, uint32_t run,
+                                uint32_t step, uint32_t seconds) {
+    return toPython(
+        makeReceipt(identityFrom(settings).code, view(linkKey), {{run, step}, seconds}));
+  });
+  bindKeyFile(module);
+  bindSelections(module);
+
+  nb::class_<SoftSigner>(module, "SoftSigner")
+      .def(nb::new_([](const nb::bytes& settings, const nb::bytes& seed) {
+        return SoftSigner::make(settingsFrom(settings), view(seed));
+      }))
+      .def("sign", [](SoftSigner& signer,
+                      const nb::bytes& message) { return toPython(signer.sign(view(message))); })
+      .def("seek", &SoftSigner::seek)
+      .def_prop_ro("first_fresh", &SoftSigner::firstFresh);
+}
+
+}  // namespace tinyhors::host

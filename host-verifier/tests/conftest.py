@@ -1,0 +1,31 @@
+import pytest
+
+import tinyhors
+from tinyhors import port_reader, provisioning
+
+
+@pytest.fixture(autouse=True)
+def _keep_out_of_the_users_store(tmp_path, monkeypatch):
+    monkeypatch.setenv("TINYHORS_STORE", str(tmp_path / "default store"))
+
+
+@pytest.fixture
+def store(tmp_path):
+    with tinyhors.Store(tmp_path / "the store") as opened:
+        yield opened
+
+
+@pytest.fixture
+def gateway(tmp_path):
+    with tinyhors.Store(tmp_path / "gateway") as opened:
+        yield opened
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """For the tests in which a wait has to run out."""
+    monkeypatch.setattr(provisioning, "HELLO_SECONDS", 1.5)
+    monkeypatch.setattr(provisioning, "QUERY_SECONDS", 0.1)
+    monkeypatch.setattr(provisioning, "SETTINGS_SECONDS", 0.4)
+    monkeypatch.setattr(provisioning, "SEED_SECONDS", 0.4)
+    monkeypatch.setattr(port_reader, "RECONNECT_SECONDS", 0.05)

@@ -1,0 +1,138 @@
+"""The known answers, through the verifier, the key generator and the software signer."""
+
+import hashlib
+import itertools
+import json
+
+import pytest
+from host_support import START, VECTORS, run
+
+from tinyhors import _core
+from tinyhors.settings import KeySettings
+from tinyhors.suites import SUITES
+
+
+class Vectors:
+    def __init__(self, suite, limit=None):
+        self.data = json.loads((VECTORS / f"{suite}.json").read_text())
+        self.suite = SUITES[suite]
+        self.seed = bytes.fromhex(self.data["seed"])
+        limit = limit or self.data.get("rows", 0xFFFFFFFF)
+        timing = {"start": START, "slot": 1, "keys_per_slot": limit, "skew": 1}
+        key_id = bytes.fromhex(self.data["id"])
+        self.packed = KeySettings(
+            self.suite, key_id, limit, **(timing if self.suite.always_timed else {})
+        ).packed
+        self.cases = self.data["signatures"]
+
+    def record(self, case):
+        return bytes([self.suite.code]) + bytes.fromhex(case["message"] + case["signature"])
+
+    def key_file(self, folder, first, count):
+        path = folder / f"{first}.thkey"
+        units = _core.generate_units(self.packed, self.seed, first, count)
+        path.write_bytes(_core.key_file_header(self.packed, False, first, count) + units)
+        return _core.KeyFile(self.packed, path)
+
+
+def status(verifier, record):
+    return _core.OUTCOMES[verifier.check(record, None, START * 1000, 0)[0]][0]
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_every_signature_verifies(suite, tmp_path):
+    vectors = Vectors(suite)
+    if "rows" in vectors.data:
+        files = [vectors.key_file(tmp_path, 0, vectors.data["rows"])]
+    else:
+        counters = {case["counter"] for case in vectors.cases}
+        files = [vectors.key_file(tmp_path, counter, 1) for counter in counters]
+    verifier = _core.KeyVerifier(vectors.packed, files, b"")
+    for case in vectors.cases:
+        record = vectors.record(case)
+        assert status(verifier, record[:1] + b"!" + record[1:]) == "invalid"
+        assert status(verifier, record) == "valid"
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_the_software_signer_makes_every_signature_and_line(suite):
+    vectors = Vectors(suite)
+    signer = _core.SoftSigner(vectors.packed, vectors.seed)
+    for case in vectors.cases:
+        if case.get("step", 0) == 0:
+            signer.seek(case.get("counter", case.get("run")))
+        record = signer.sign(bytes.fromhex(case["message"]))
+        assert record == vectors.record(case)
+        assert _core.encode_line(record).decode() == case["line"]
+        assert _core.Scanner(saved_log=False).feed(f"{case['line']}\n".encode()) == [(record, None)]
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_receipt(suite):
+    vectors = Vectors(suite)
+    known = vectors.data["receipt"]
+    link_key = _core.link_key_from_seed(vectors.packed, vectors.seed)
+    receipt = _core.make_receipt(
+        vectors.packed, link_key, known["run"], known["step"], known["time"]
+    )
+    assert _core.encode_line(receipt).decode() == known["line"]
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_public_key(suite):
+    vectors = Vectors(suite)
+    unit = _core.generate_units(vectors.packed, vectors.seed, 1, 1)[
+        : vectors.suite.public_key_bytes
+    ]
+    if vectors.suite.partitions:
+        assert list(vectors.suite.partitions) == vectors.data["partitions"]
+        assert hashlib.sha256(unit).hexdigest() == vectors.data["sha256_of_published_key_1"]
+    else:
+        n = vectors.suite.n
+        assert unit[2 * n : 3 * n].hex() == vectors.data["f_of_secret_1_2"]
+
+
+def test_liteqs_verifies_from_the_master():
+    vectors = Vectors("liteqs")
+    seed = _core.seed_from_master(vectors.packed, bytes.fromhex(vectors.data["master"]))
+    assert seed == vectors.seed
+    verifier = _core.KeyVerifier(vectors.packed, [], seed)
+    assert {status(verifier, vectors.record(case)) for case in vectors.cases} == {"valid"}
+
+
+@pytest.mark.parametrize("suite", ["mum-128", "mum-256"])
+def test_whole_life(suite, tmp_path):
+    known = Vectors(suite).data["whole_life"]
+    vectors = Vectors(suite, known["rows"])
+    signer = _core.SoftSigner(vectors.packed, vectors.seed)
+    records = list(itertools.takewhile(bool, (signer.sign(b"%d" % n) for n in itertools.count())))
+    signatures = b"".join(record[-vectors.suite.signature_bytes :] for record in records)
+    assert len(records) == known["count"]
+    assert hashlib.sha256(signatures).hexdigest() == known["sha256_of_all_signatures"]
+
+    files = [vectors.key_file(tmp_path, 0, known["rows"])]
+    state = b""
+    for record in records:
+        # The saved state alone must carry the verifier through every refill.
+        verifier = _core.KeyVerifier(vectors.packed, files, b"")
+        verifier.restore(state)
+        assert status(verifier, record) == "valid"
+        state = verifier.state()
+
+
+@pytest.mark.parametrize("suite", SUITES)
+def test_the_command_verifies_the_known_lines(suite, store):
+    vectors = Vectors(suite)
+    arguments = ["--suite", suite, "--signatures", 300]
+    arguments += ["--test-key", f"{vectors.data['id']}:{vectors.data['seed']}"]
+    if vectors.suite.always_timed:
+        arguments += ["--timed", "--slot", 5, "--keys-per-slot", 300, "--start", START]
+    assert "test key" in run(store, "keygen", "known", *arguments).err
+
+    cases = [case for case in vectors.cases if case.get("counter", 0) < 300]
+    log = "".join(f"{case['line']}\n" for case in cases)
+    result = run(store, "verify", "-", "--json", "--at", START, stdin=log)
+    assert result.code == 0
+    assert [verdict["message_hex"] for verdict in result.objects] == [
+        case["message"] for case in cases
+    ]

@@ -1,0 +1,5 @@
+"""`python -m tinyhors`."""
+
+from tinyhors.cli import main
+
+main(prog_name="tinyhors")

@@ -1,0 +1,70 @@
+"""The terminal. Results go to standard output, and all else to standard error."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from tinyhors.reporter import Reporter
+from tinyhors.text import format_time, printable
+from tinyhors.verdict import Verdict, format_position
+
+_STATUS_COLOURS = {"valid": "green", "duplicate": "cyan", "pending": "cyan", "reused": "bright_red"}
+
+
+class Console(Reporter):
+    def __init__(self, *, yes: bool = False, show_progress: bool = True) -> None:
+        self._yes = yes
+        self._show_progress = show_progress and sys.stderr.isatty()
+
+    def note(self, text: str) -> None:
+        click.echo(printable(text), err=True)
+
+    def warn(self, text: str) -> None:
+        click.echo(click.style("Warning: ", fg="yellow") + printable(text), err=True)
+
+    def confirm(self, question: str) -> bool:
+        if self._yes:
+            return True
+        try:
+            return click.confirm(printable(question), err=True)
+        except click.Abort:
+            click.echo(err=True)
+            return False
+
+    @contextmanager
+    def progress(self, label: str, total_bytes: int) -> Iterator[Callable[[int], None]]:
+        if not self._show_progress:
+            yield lambda _done: None
+            return
+        import rich.console
+        from rich.progress import DownloadColumn, Progress
+
+        with Progress(
+            *Progress.get_default_columns(),
+            DownloadColumn(),
+            console=rich.console.Console(stderr=True),
+            transient=True,
+            redirect_stdout=False,
+        ) as bar:
+            task = bar.add_task(label, total=total_bytes or None)
+            yield lambda done: bar.advance(task, done)
+
+
+def verdict_line(verdict: Verdict) -> str:
+    """The message of a frame that is not valid is left out, so that nobody acts on it."""
+    place = []
+    if verdict.file is not None:
+        place.append(f"{verdict.file}:{verdict.line}:")
+    elif verdict.received_at is not None:
+        place.append(format_time(verdict.received_at))
+    about = [verdict.device or verdict.key_id or verdict.port or "-"]
+    if verdict.position is not None:
+        about.append(format_position(verdict.position))
+    if verdict.mode == "open-loop":
+        about.append("(open loop)")
+    about.append(verdict.reason or printable(verdict.message or b""))
+    colour = _STATUS_COLOURS.get(verdict.status, "yellow")
+    status = click.style(f"{verdict.status:<11}", fg=colour, bold=verdict.status == "reused")
+    return "  ".join([*map(printable, place), status, *map(printable, about)])

@@ -1,0 +1,163 @@
+"""`tinyhors provision`, `keygen` and `remove`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import tinyhors
+from tinyhors.cli.console import Console
+from tinyhors.cli.options import FILE, baud_option, open_store, store_option
+from tinyhors.key_plan import DEFAULT_RESTART_EVERY, DEFAULT_SIGNATURES, DEFAULT_SKEW, KeyOptions
+from tinyhors.suites import SUITES
+
+
+def _parse_test_key(
+    _context: click.Context, _option: click.Parameter, text: str | None
+) -> tuple[bytes, bytes] | None:
+    if text is None:
+        return None
+    try:
+        key_id, seed = map(bytes.fromhex, text.split(":"))
+    except ValueError as error:
+        raise click.BadParameter("give the id and the seed in hex, with a colon between") from error
+    return key_id, seed
+
+
+def _parse_offset(text: str | int) -> int:
+    return int(text, 16) if isinstance(text, str) and text.lower().startswith("0x") else int(text)
+
+
+def _key_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The fields of KeyOptions, then --replace and --yes."""
+    options = [
+        click.option(
+            "--signatures",
+            type=int,
+            default=DEFAULT_SIGNATURES,
+            show_default=True,
+            metavar="N",
+            help="How many signatures the key is for.",
+        ),
+        click.option(
+            "--open-loop", is_flag=True, help="MUM-HORS: sign without waiting for receipts."
+        ),
+        click.option(
+            "--restart-every",
+            type=int,
+            metavar="N",
+            help=f"Signatures in an open-loop run.  [default: {DEFAULT_RESTART_EVERY}]",
+        ),
+        click.option(
+            "--spare-restarts",
+            type=int,
+            metavar="N",
+            help="MUM-HORS: add rows for this many unplanned restarts.  [default: 2% of the key]",
+        ),
+        click.option(
+            "--timed", is_flag=True, help="TVPD-HORS: a signature holds only in its slot."
+        ),
+        click.option("--slot", type=int, metavar="SECONDS", help="The length of a slot."),
+        click.option(
+            "--keys-per-slot", type=int, metavar="M", help="Signatures a slot.  [default: 1]"
+        ),
+        click.option("--start", type=int, metavar="UNIX", help="The first slot.  [default: now]"),
+        click.option(
+            "--skew",
+            type=int,
+            metavar="SECONDS",
+            help=f"How far outside its slot a frame may arrive.  [default: {DEFAULT_SKEW}]",
+        ),
+        click.option(
+            "--test-key",
+            callback=_parse_test_key,
+            metavar="ID:SEED",
+            help="Fix the key, in hex, for known answers.",
+        ),
+        click.option(
+            "--replace", is_flag=True, help="Give the name to the new key, and keep its messages."
+        ),
+        click.option("--yes", is_flag=True, help="Do not ask before writing more than 1 GB."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--port", metavar="P", help="A serial port or pyserial URL.  [default: the only USB port]"
+)
+@baud_option
+@_key_options
+@store_option
+def provision(
+    name: str,
+    port: str | None,
+    baud: int,
+    replace: bool,
+    yes: bool,
+    store_path: Path | None,
+    **options: Any,
+) -> None:
+    """Give the board on a port its key.
+
+    The seed crosses the wire in the clear, so do this on the bench. After an interruption, run it
+    again.
+    """
+    store, console = open_store(store_path, create=True), Console(yes=yes)
+    device = tinyhors.provision(
+        store, name, port, KeyOptions(**options), baud=baud, replace=replace, reporter=console
+    )
+    click.echo(f"{device.name} is provisioned with the {device.suite} key {device.key_id}.")
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--suite", type=click.Choice(list(SUITES)), required=True, help="The firmware's suite."
+)
+@click.option("--eeprom-image", type=FILE, metavar="F", help="Write Intel HEX for a programmer.")
+@click.option(
+    "--offset",
+    type=_parse_offset,
+    default=0,
+    metavar="N",
+    help="Where the sketch's storage begins.  [default: 0]",
+)
+@_key_options
+@store_option
+def keygen(
+    name: str,
+    suite: str,
+    eeprom_image: Path | None,
+    offset: int,
+    replace: bool,
+    yes: bool,
+    store_path: Path | None,
+    **options: Any,
+) -> None:
+    """Make a key without a device."""
+    device = tinyhors.keygen(
+        open_store(store_path, create=True),
+        name,
+        suite,
+        KeyOptions(**options),
+        eeprom_image=eeprom_image,
+        offset=offset,
+        replace=replace,
+        reporter=Console(yes=yes),
+    )
+    click.echo(f"{device.name} has the {device.suite} key {device.key_id}.")
+
+
+@click.command()
+@click.argument("name")
+@click.option("--purge", is_flag=True, help="Also delete its public key and link key, for good.")
+@store_option
+def remove(name: str, purge: bool, store_path: Path | None) -> None:
+    """Retire a device's keys, and keep its messages."""
+    open_store(store_path, create=False).remove(name, purge=purge)
+    click.echo(f"{name} is retired. Its messages are kept.")

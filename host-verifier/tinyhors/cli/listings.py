@@ -1,0 +1,172 @@
+"""`tinyhors devices` and `messages`."""
+
+import csv
+import dataclasses
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tinyhors import _core
+from tinyhors.cli.console import Console
+from tinyhors.cli.options import json_option, open_store, store_option
+from tinyhors.text import csv_cell, format_time, printable
+from tinyhors.verdict import Verdict, format_position
+
+if TYPE_CHECKING:
+    from tinyhors.store.devices import Device
+
+_FOLLOW_SECONDS = 0.2
+_UNWRAPPED_WIDTH = 1000
+_TABLE_ROW = "{:>8}  {:<20}  {:<{width}}  {:>10}  {}"
+_CSV_COLUMNS = (
+    "id",
+    "status",
+    "device",
+    "key_id",
+    "suite",
+    "mode",
+    "position",
+    "received_at",
+    "message",
+    "message_hex",
+)
+
+
+@click.command()
+@click.option("--all", "retired", is_flag=True, help="Include keys that were replaced or removed.")
+@json_option
+@store_option
+def devices(retired: bool, as_json: bool, store_path: Path | None) -> None:
+    """List the devices: keys left, last seen, gaps."""
+    store = open_store(store_path, create=False)
+    found = store.devices(retired=retired)
+    if as_json:
+        for device in found:
+            click.echo(json.dumps(dataclasses.asdict(device), separators=(",", ":")))
+    elif found:
+        _print_devices(found)
+    else:
+        Console().note(f"The store {store.path} has no devices yet.")
+
+
+def _print_devices(found: list["Device"]) -> None:
+    import rich.console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=None, pad_edge=False)
+    for heading in ("Name", "Key", "Suite", "Mode", "State", "Last seen"):
+        table.add_column(heading, overflow="fold")
+    for heading in ("Position", "Accepted", "Missing", "Left"):
+        table.add_column(heading, justify="right", overflow="fold")
+    for device in found:
+        cells = (
+            *(printable(device.name), device.key_id, device.suite, device.mode, device.state),
+            "never" if device.last_seen is None else format_time(device.last_seen),
+            "-" if device.last_position is None else format_position(device.last_position),
+            *(f"{device.accepted:,}", f"{device.missing:,}", f"{device.signatures_left:,}"),
+        )
+        table.add_row(*map(Text, cells))
+    rich.console.Console(width=None if sys.stdout.isatty() else _UNWRAPPED_WIDTH).print(table)
+
+
+def _position(verdict: Verdict) -> str:
+    return "" if verdict.position is None else format_position(verdict.position)
+
+
+# Line by line, since there may be millions and `--follow` never ends.
+def _table_writer(name_width: int) -> Callable[[Verdict], object]:
+    print(_TABLE_ROW.format("Id", "Received", "Device", "Position", "Message", width=name_width))
+
+    def write(verdict: Verdict) -> None:
+        text = f"{verdict.status}: {verdict.reason}" if verdict.reason else verdict.message or b""
+        received = format_time(verdict.received_at or 0)
+        cells = (verdict.id, received, printable(verdict.device or "-"), _position(verdict))
+        print(_TABLE_ROW.format(*cells, printable(text), width=name_width))
+
+    return write
+
+
+def _csv_writer() -> Callable[[Verdict], object]:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(_CSV_COLUMNS)
+
+    def write(verdict: Verdict) -> None:
+        message = verdict.message or b""
+        writer.writerow(
+            (
+                *(verdict.id, verdict.status, csv_cell(verdict.device or ""), verdict.key_id),
+                *(verdict.suite, verdict.mode, _position(verdict), f"{verdict.received_at:.3f}"),
+                *(csv_cell(message), message.hex()),
+            )
+        )
+
+    return write
+
+
+def _write_json(verdict: Verdict) -> None:
+    print(verdict.to_json())
+
+
+def _write_log(verdict: Verdict) -> None:
+    print(f"@{verdict.received_at:.3f} {_core.encode_line(verdict.record or b'').decode()}")
+
+
+@click.command()
+@click.argument("name", required=False)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "csv", "json", "log"]),
+    default="table",
+    show_default=True,
+    help="A log is for `tinyhors verify`.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Short for --format json.")
+@click.option(
+    "--after",
+    type=click.IntRange(0, 2**63 - 1),
+    default=0,
+    metavar="ID",
+    help="Only those with a higher id.",
+)
+@click.option("--follow", is_flag=True, help="Keep printing them as they are stored.")
+@click.option("--rejected", is_flag=True, help="The latest frames that were turned away, instead.")
+@store_option
+def messages(
+    name: str | None,
+    form: str,
+    as_json: bool,
+    after: int,
+    follow: bool,
+    rejected: bool,
+    store_path: Path | None,
+) -> None:
+    """Print the stored messages, of one device or of all."""
+    if rejected and form == "log":
+        # A new CRC would make a damaged frame look whole.
+        raise click.UsageError("--rejected frames cannot be printed as a log.")
+    store = open_store(store_path, create=follow)
+    fetch = store.rejected if rejected else store.messages
+    batch = fetch(name, after=after)
+    write: Callable[[Verdict], object]
+    if as_json or form == "json":
+        write = _write_json
+    elif form == "table":
+        write = _table_writer(max([len("Device"), *(len(key.name) for key in store.keys.all())]))
+    else:
+        write = _csv_writer() if form == "csv" else _write_log
+    while True:
+        for verdict in batch:
+            write(verdict)
+            after = verdict.id or after
+        sys.stdout.flush()
+        if not follow:
+            return
+        time.sleep(_FOLLOW_SECONDS)
+        batch = fetch(name, after=after)

@@ -1,0 +1,165 @@
+"""`tinyhors listen` and `verify`."""
+
+import signal
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import tinyhors
+from tinyhors.cli.console import Console, verdict_line
+from tinyhors.cli.options import FILE, baud_option, json_option, open_store, store_option
+from tinyhors.text import counted
+from tinyhors.verdict import format_position, verdict_from_json
+
+if TYPE_CHECKING:
+    from tinyhors.coverage import Coverage
+
+_GAPS_SHOWN = 10
+
+
+def _tally(counts: Counter[str]) -> str:
+    parts = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+    return f"{counted(counts.total(), 'frame')}{': ' if parts else ''}{parts}."
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[threading.Event]:
+    """Ctrl-C lets the frames in hand be stored. A second one does not wait."""
+    stop = threading.Event()
+
+    def handle(*_signal: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    before = {number: signal.signal(number, handle) for number in numbers if on_main_thread}
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+@click.command()
+@click.option(
+    "--port",
+    "ports",
+    multiple=True,
+    metavar="P...",
+    help="Serial ports or pyserial URLs.  [default: the only USB port]",
+)
+@click.argument("more_ports", nargs=-1, metavar="")
+@baud_option
+@click.option("--count", type=click.IntRange(min=1), metavar="N", help="Stop after N valid frames.")
+@json_option
+@store_option
+def listen(
+    ports: tuple[str, ...],
+    more_ports: tuple[str, ...],
+    baud: int,
+    count: int | None,
+    as_json: bool,
+    store_path: Path | None,
+) -> None:
+    """Verify and store live frames, and send receipts."""
+    from tinyhors.ports import find_only_port
+
+    store, console = open_store(store_path, create=True), Console()
+    names = [*ports, *more_ports] or [find_only_port()]
+    counts: Counter[str] = Counter()
+    with (
+        _stopping_on_signals() as stop,
+        closing(tinyhors.listen(store, names, baud=baud, stop=stop, reporter=console)) as verdicts,
+    ):
+        for verdict in verdicts:
+            click.echo(verdict.to_json() if as_json else verdict_line(verdict))
+            counts[verdict.status] += 1
+            if as_json and verdict.status == "reused":
+                console.warn(f"{verdict.device}: {verdict.reason}.")
+            if counts["valid"] == count:
+                stop.set()
+    console.note(_tally(counts))
+
+
+def _describe(coverage: "Coverage") -> str:
+    text = (
+        f"{coverage.device}{' (open loop)' if coverage.mode == 'open-loop' else ''}: "
+        f"{coverage.accepted:,} valid, first {format_position(coverage.first)}, "
+        f"last {format_position(coverage.last)}"
+    )
+    if coverage.restarts:
+        text += f", {counted(coverage.restarts, 'restart')}"
+    if not coverage.gaps:
+        return f"{text}, none missing."
+    gaps = [
+        " to ".join(map(format_position, dict.fromkeys(gap))) for gap in coverage.gaps[:_GAPS_SHOWN]
+    ]
+    if len(coverage.gaps) > _GAPS_SHOWN:
+        gaps.append(f"and {counted(len(coverage.gaps) - _GAPS_SHOWN, 'more gap')}")
+    return f"{text}, {coverage.missing:,} missing: {', '.join(gaps)}."
+
+
+@click.command()
+@click.argument(
+    "logs",
+    nargs=-1,
+    required=True,
+    metavar="LOG...",
+    type=click.Path(allow_dash=True, readable=False),
+)
+@click.option("--complete", is_flag=True, help="Fail if a position is missing between two others.")
+@click.option("--state", type=FILE, metavar="FILE", help="Carry on from this file, and update it.")
+@click.option(
+    "--at", type=float, metavar="UNIX", help="Every frame's arrival time, for timed keys."
+)
+@json_option
+@store_option
+def verify(
+    logs: tuple[str, ...],
+    complete: bool,
+    state: Path | None,
+    at: float | None,
+    as_json: bool,
+    store_path: Path | None,
+) -> None:
+    """Check saved logs ("-" is standard input), and leave the store alone.
+
+    Exits with 0 if there is a valid frame and all others are duplicates, else with 1, or with 2 if
+    it cannot run.
+    """
+    from tinyhors.log_files import measure_logs
+
+    size = measure_logs(logs)
+    store = open_store(store_path, create=False)
+    # A bar would tear the lines of JSON on the same terminal.
+    console = Console(show_progress=not (as_json and sys.stdout.isatty()))
+    verifier = tinyhors.LogVerifier(store, at=at, state=state, problems_only=not as_json)
+    with console.progress("Verifying", size) as advance:
+        for log in logs:
+            for lines in verifier.verify_to_json(log, advance):
+                if as_json:
+                    sys.stdout.buffer.write(lines)
+                    sys.stdout.buffer.flush()
+                elif lines:
+                    problems = map(verdict_from_json, lines.splitlines())
+                    click.echo("\n".join(map(verdict_line, problems)))
+    verifier.save()
+
+    counts = verifier.counts()
+    for coverage in verifier.coverage():
+        console.note(_describe(coverage))
+    if counts["reused"]:
+        console.warn("A position has signed two messages: a device was cloned or rolled back.")
+    if counts["unknown-key"] and not store.keys.any():
+        console.warn(f"The store {store.path} has no keys: check --store, or import them.")
+    names = ", ".join("standard input" if log == "-" else log for log in logs)
+    console.note(_tally(counts) if counts else f"There are no frames ($TH1: lines) in {names}.")
+    click.get_current_context().exit(0 if verifier.passed(complete=complete) else 1)

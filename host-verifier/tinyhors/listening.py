@@ -1,0 +1,134 @@
+"""Verifies any number of ports in one process, committing their frames in groups."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+
+from tinyhors import _core
+from tinyhors.errors import TinyHorsError
+from tinyhors.port_reader import Arrival, Inbox, News, PortReader
+from tinyhors.ports import DEFAULT_BAUD
+from tinyhors.receiver import ANSWERED_STATUSES, Receiver
+from tinyhors.records import Hello, parse_link_record
+from tinyhors.reporter import DEFAULT_REPORTER, Reporter
+from tinyhors.store import Store
+from tinyhors.verdict import Verdict
+
+_WAIT_SECONDS = 0.05
+_GROUP_LINES = 2000
+_KEEP_TIME_SECONDS = 1.0
+_CLOCK_LEAD_SECONDS = 2
+
+
+def listen(
+    store: Store,
+    ports: Sequence[str],
+    *,
+    baud: int = DEFAULT_BAUD,
+    clock: Callable[[], float] | None = None,
+    stop: threading.Event | None = None,
+    reporter: Reporter = DEFAULT_REPORTER,
+) -> Generator[Verdict, None, None]:
+    """Yields each frame's verdict once it is stored and answered, until `stop` is set.
+
+    It fails if no port opens at the start. After that it waits for ports to come back.
+    """
+    if isinstance(ports, str) or not ports:
+        raise TinyHorsError("Give a list of at least one port.")
+    receiver = Receiver(store, clock=clock, reporter=reporter)
+    inbox = Inbox()
+    readers = [PortReader(name, baud, receiver.clock, inbox) for name in dict.fromkeys(ports)]
+    for reader in readers:
+        reader.start()
+    try:
+        _check_ports(readers, reporter)
+        time_kept = 0.0
+        while stop is None or not stop.is_set():
+            yield from _handle(receiver, _gather(inbox, reporter))
+            _watch_clock(receiver)
+            if time.monotonic() - time_kept >= _KEEP_TIME_SECONDS:
+                receiver.keep_time()
+                time_kept = time.monotonic()
+    finally:
+        for reader in readers:
+            reader.stop()
+        for reader in readers:
+            reader.join()
+    # An open-loop device never sends again what has been read from its port.
+    while arrivals := _gather(inbox, reporter):
+        yield from _handle(receiver, arrivals)
+    receiver.keep_time()
+
+
+def _check_ports(readers: list[PortReader], reporter: Reporter) -> None:
+    for reader in readers:
+        reader.tried.wait()
+    failures = [reader.first_failure for reader in readers if reader.first_failure]
+    if len(failures) == len(readers):
+        raise failures[0]
+    for failure in failures:
+        reporter.warn(f"{failure} Trying again until it opens.")
+
+
+def _watch_clock(receiver: Receiver) -> None:
+    receiver.clock.now_ms()
+    if receiver.clock.lead > _CLOCK_LEAD_SECONDS:
+        receiver.warn_once(
+            "clock",
+            f"The system's clock stepped back by {receiver.clock.lead:,.0f} s. Arrival times and "
+            "receipts carry on from before the step, so that no slot reopens.",
+        )
+
+
+def _gather(inbox: Inbox, reporter: Reporter) -> list[Arrival]:
+    """All that came during the last commit, so that a busier link gets larger groups."""
+    arrivals: list[Arrival] = []
+    lines = 0
+    with suppress(queue.Empty):
+        while lines < _GROUP_LINES:
+            item = inbox.get(block=not arrivals, timeout=_WAIT_SECONDS)
+            if isinstance(item, News):
+                (reporter.warn if item.is_warning else reporter.note)(item.text)
+            else:
+                item.reader.done_with_arrival()
+                arrivals.append(item)
+                lines += len(item.lines)
+    return arrivals
+
+
+def _handle(receiver: Receiver, arrivals: list[Arrival]) -> list[Verdict]:
+    if not arrivals:
+        return []
+    verdicts = []
+    # One receipt answers all that a device sent, and spares its small receive buffer.
+    owed: dict[tuple[PortReader, bytes], None] = {}
+    with receiver.transaction():
+        for arrival in arrivals:
+            reader = arrival.reader
+            for record, fault in arrival.lines:
+                if not _core.is_link_record(record):
+                    verdict = receiver.judge(record, fault, arrival.time_ms, reader.name)
+                    verdicts.append(verdict)
+                    if verdict.status in ANSWERED_STATUSES and verdict.key_id:
+                        owed[reader, bytes.fromhex(verdict.key_id)] = None
+                elif fault is None and (key_id := _greet(receiver, record, reader.name)):
+                    owed[reader, key_id] = None
+    for reader, key_id in owed:
+        if receipt := receiver.seal_receipt(key_id):
+            reader.send(receipt)
+    return verdicts
+
+
+def _greet(receiver: Receiver, record: bytes, port: str) -> bytes | None:
+    """Returns the id in a hello that wants a receipt."""
+    hello = parse_link_record(record)
+    if not isinstance(hello, Hello):
+        return None
+    if not hello.understood or hello.status != "ok":
+        receiver.warn_once((port, hello.status), hello.complaint(port))
+    if not hello.has_key:
+        return None
+    receiver.greet(hello.code, hello.id, port)
+    return hello.id

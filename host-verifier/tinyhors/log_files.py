@@ -1,0 +1,39 @@
+"""Reads saved logs piece by piece."""
+
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import cast
+
+from tinyhors.errors import TinyHorsError, explaining
+from tinyhors.files import PathLike
+
+STANDARD_INPUT = "-"
+
+_PIECE_BYTES = 1 << 17
+
+
+def measure_logs(logs: Sequence[PathLike]) -> int:
+    """Their size, as far as it is known. A missing one fails here, before any work is done."""
+    total = 0
+    for log in logs:
+        if log != STANDARD_INPUT:
+            with explaining(f"read {os.fspath(log)}"):
+                status = Path(log).stat()
+            if stat.S_ISDIR(status.st_mode):
+                raise TinyHorsError(f"Cannot read {os.fspath(log)}: it is a folder.")
+            total += status.st_size
+    return total
+
+
+def read_log(log: PathLike) -> Iterator[bytes]:
+    """From a pipe, each piece comes as soon as it is there."""
+    with explaining(f"read {os.fspath(log)}"):
+        standard = log == STANDARD_INPUT
+        with nullcontext(sys.stdin.buffer) if standard else Path(log).open("rb") as file:
+            while piece := cast("io.BufferedReader", file).read1(_PIECE_BYTES):
+                yield piece

@@ -1,0 +1,107 @@
+"""Keeps one port open, and notes the time at which its lines arrive."""
+
+import queue
+import threading
+import time
+from dataclasses import dataclass
+
+from tinyhors.clock import SteadyClock
+from tinyhors.errors import TinyHorsError
+from tinyhors.ports import Port, PortFinder, ScannedLine
+from tinyhors.records import QUERY_RECORD
+
+RECONNECT_SECONDS = 0.5
+
+_WAIT_SECONDS = 0.1
+# Reads that one port may have waiting. A flood then holds up only its own port.
+_BACKLOG = 64
+_MUTE_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Arrival:
+    reader: "PortReader"
+    time_ms: int
+    lines: list[ScannedLine]
+
+
+@dataclass(frozen=True)
+class News:
+    text: str
+    is_warning: bool
+
+
+Inbox = queue.SimpleQueue[Arrival | News]
+
+
+class PortReader(threading.Thread):
+    def __init__(self, name: str, baud: int, clock: SteadyClock, inbox: Inbox) -> None:
+        super().__init__(name=name, daemon=True)
+        self._baud = baud
+        self._clock = clock
+        self._inbox = inbox
+        self._finder = PortFinder(name)
+        self._port: Port | None = None
+        self._port_lock = threading.Lock()
+        self._muted_until = 0.0
+        self._room = threading.Semaphore(_BACKLOG)
+        self._stopping = threading.Event()
+        self.tried = threading.Event()
+        self.first_failure: TinyHorsError | None = None
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._room.release()
+
+    def done_with_arrival(self) -> None:
+        self._room.release()
+
+    def send(self, record: bytes) -> None:
+        """A lost line is asked for again, so a port that takes none is left alone for a while."""
+        with self._port_lock:
+            if self._port is None or time.monotonic() < self._muted_until:
+                return
+            try:
+                self._port.send(record)
+            except OSError:
+                self._muted_until = time.monotonic() + _MUTE_SECONDS
+
+    def run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                port = Port(self._finder.current_name(), self._baud)
+            except TinyHorsError as error:
+                if not self.tried.is_set():
+                    self.first_failure = error
+                self.tried.set()
+            else:
+                self._serve(port)
+            self._stopping.wait(RECONNECT_SECONDS)
+
+    def _serve(self, port: Port) -> None:
+        self._inbox.put(News(f"Listening on {port.name}.", is_warning=False))
+        self.tried.set()
+        with port:
+            self._port, self._muted_until = port, 0.0
+            try:
+                self._finder.remember()
+                self.send(QUERY_RECORD)
+                self._read(port)
+            except OSError:
+                self._inbox.put(
+                    News(f"Lost {port.name}: waiting for it to come back.", is_warning=True)
+                )
+            finally:
+                with self._port_lock:
+                    self._port = None
+
+    def _read(self, port: Port) -> None:
+        suspected_baud = False
+        while not self._stopping.is_set():
+            if lines := port.read(_WAIT_SECONDS):
+                self._inbox.put(Arrival(self, self._clock.now_ms(), lines))
+                self._room.acquire()
+            if not suspected_baud and port.garbled:
+                suspected_baud = True
+                text = f"{port.name} sends only noise: is its baud rate really {self._baud}?"
+                self._inbox.put(News(text, is_warning=True))

@@ -1,0 +1,34 @@
+"""How long work speaks to its user."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+class Reporter:
+    """Writes to the `tinyhors` logger, shows no progress and agrees to everything.
+
+    Subclass it to do otherwise.
+    """
+
+    def note(self, text: str) -> None:
+        import logging
+
+        logging.getLogger("tinyhors").info(text)
+
+    def warn(self, text: str) -> None:
+        import logging
+
+        logging.getLogger("tinyhors").warning(text)
+
+    def confirm(self, question: str) -> bool:
+        self.note(question)
+        return True
+
+    @contextmanager
+    def progress(self, label: str, total_bytes: int) -> Iterator[Callable[[int], None]]:
+        """Yields a function to call with each number of bytes done."""
+        del label, total_bytes
+        yield lambda _done: None
+
+
+DEFAULT_REPORTER = Reporter()

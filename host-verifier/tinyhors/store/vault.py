@@ -1,0 +1,56 @@
+"""The store's secrets, in files that only their owner can read."""
+
+import secrets
+from pathlib import Path
+
+from tinyhors.documents import dump_document, reading_document
+from tinyhors.errors import explaining
+from tinyhors.files import durable_file, sync_folder
+
+_MASTER_BYTES = 16
+
+
+class Vault:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._master = folder / "master.json"
+
+    def master(self) -> bytes:
+        return self._read(self._master, "master")
+
+    def has_master(self) -> bool:
+        return self._master.exists()
+
+    def make_master(self) -> None:
+        """Only inside a transaction, which keeps two processes from making one each."""
+        self._write(self._master, "master", secrets.token_bytes(_MASTER_BYTES))
+
+    def link_key(self, key_id: bytes) -> bytes:
+        return self._read(self._link_path(key_id), "link-key")
+
+    def has_link_key(self, key_id: bytes) -> bool:
+        return self._link_path(key_id).exists()
+
+    def keep_link_key(self, key_id: bytes, link_key: bytes) -> None:
+        self._write(self._link_path(key_id), "link-key", link_key)
+
+    def forget_link_key(self, key_id: bytes) -> None:
+        with explaining(f"delete {self._link_path(key_id)}"):
+            self._link_path(key_id).unlink(missing_ok=True)
+        sync_folder(self._folder)
+
+    def _link_path(self, key_id: bytes) -> Path:
+        return self._folder / f"link-{key_id.hex()}.json"
+
+    @staticmethod
+    def _read(path: Path, kind: str) -> bytes:
+        with (
+            explaining(f"read {path}"),
+            reading_document(path.read_bytes(), path, kind) as document,
+        ):
+            return bytes.fromhex(document["key"])
+
+    @staticmethod
+    def _write(path: Path, kind: str, key: bytes) -> None:
+        with durable_file(path, secret=True) as file:
+            file.write(dump_document(kind, key=key.hex()))
