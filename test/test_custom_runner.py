@@ -1,6 +1,6 @@
 """Lets `pio test` run ArduinoUnit suites on real boards, the simulated board and the host.
 
-ARDUINOUNIT_DIR names an installed ArduinoUnit for the last two; without it they use our stand-in.
+ARDUINOUNIT_DIR names an installed ArduinoUnit for the simulated board, in place of our stand-in.
 TINYHORS_TEST_FULL=1 defines the macro of that name, and allows for longer runs.
 """
 
@@ -49,15 +49,19 @@ class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
         if FULL:
             env.Append(CPPDEFINES=["TINYHORS_TEST_FULL"])
         if self._is_host:
+            # The real ArduinoUnit needs more of Arduino than the host has.
             _add_sources(env, "Arduino", SUPPORT / "arduino")
-        if self._is_local:
+            _add_sources(env, "ArduinoUnit", SUPPORT / "arduinounit")
+        elif self._is_local:
             _add_sources(env, "ArduinoUnit", _installed_arduinounit() or SUPPORT / "arduinounit")
         if self.test_suite.test_name.startswith("test_host_"):
             env.Append(CPPDEFINES=["TINYHORS_TEST_STL"], CXXFLAGS=["-std=gnu++17"])
 
     def setup(self) -> None:
         """Say so when the stand-in is used."""
-        if self._is_local and not _installed_arduinounit():
+        if self._is_host:
+            click.echo("Using our stand-in for ArduinoUnit, as always on the host.")
+        elif self._is_local and not _installed_arduinounit():
             click.echo("Using our stand-in for ArduinoUnit, since ARDUINOUNIT_DIR is not set.")
 
     def stage_testing(self) -> None:
