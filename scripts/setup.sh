@@ -43,8 +43,12 @@ base  libcli11-dev        header   CLI/CLI.hpp
 base  nlohmann-json3-dev  header   nlohmann/json.hpp
 lint  clang-format        command  clang-format
 lint  clang-tidy          command  clang-tidy
+lint  libclang-rt-dev     libfuzzer
 lint  shellcheck          command  shellcheck
 lint  libssl-dev          header   openssl/evp.h
+test  spin                command  spin
+test  clang               command  clang++
+test  libclang-rt-dev     libfuzzer
 test  avrdude             command  avrdude
 test  arduino-builder     command  arduino-builder
 bench libssl-dev          header   openssl/evp.h
@@ -58,6 +62,7 @@ is_present() {
     header) [[ -e /usr/include/$2 || -e /usr/local/include/$2 ]] ;;
     module) "$(system_python)" -c "import $2" ;;
     avr-libc) avr-gcc -mmcu=atmega2560 -E -include avr/io.h -x c /dev/null ;;
+    libfuzzer) compgen -G "/usr/lib*/clang/*/include/fuzzer/FuzzedDataProvider.h" ;;
     python-header)
       "$(system_python)" -c \
         'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")'

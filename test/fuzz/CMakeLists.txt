@@ -1,0 +1,39 @@
+# Each .cpp file in this folder is a libFuzzer target; support/target.h says what it must define.
+# One that includes a "core/..." header links the host verifier, any other the device library.
+cmake_minimum_required(VERSION 3.18)
+project(tinyhors_fuzz LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 17)
+add_compile_options(-O1 -gline-tables-only -fno-omit-frame-pointer -Wall -Wextra
+  -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+add_link_options(-fsanitize=address,undefined,fuzzer)
+
+get_filename_component(root "${CMAKE_CURRENT_SOURCE_DIR}/../.." ABSOLUTE)
+set(library "${root}/lib/TinyHORS/src")
+add_subdirectory("${root}/host-verifier/native" native EXCLUDE_FROM_ALL)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${library}/*.cpp")
+add_library(device STATIC ${sources} "${root}/test/support/arduino/Print.cpp" support/millis.cpp)
+target_compile_definitions(device PUBLIC ARDUINO=10819 TINYHORS_TEST_STL)
+target_include_directories(device PUBLIC
+  "${library}" "${root}/test/support" "${root}/test/support/arduino")
+
+# Coverage of ciphers and checksums guides nothing, and would take most of the time.
+file(GLOB unguided CONFIGURE_DEPENDS "${library}/tinyhors/crypto/*.cpp"
+  "${library}/tinyhors/state/crc32.cpp" "${root}/host-verifier/native/kernels/*.cpp")
+set_source_files_properties(${unguided} TARGET_DIRECTORY device tinyhors_core
+  PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=fuzzer-no-link")
+
+add_library(seeding OBJECT support/seeding.cpp)
+
+file(GLOB targets CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp")
+foreach(source IN LISTS targets)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} "${source}")
+  file(STRINGS "${source}" host_includes REGEX "^#include \"core/")
+  if(host_includes)
+    target_link_libraries(${name} PRIVATE seeding tinyhors_core)
+  else()
+    target_link_libraries(${name} PRIVATE seeding device)
+  endif()
+endforeach()

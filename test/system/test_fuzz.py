@@ -1,0 +1,63 @@
+"""Runs every libFuzzer target in test/fuzz/ through scripts/fuzz."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+TARGETS = sorted(file.stem for file in (ROOT / "test" / "fuzz").glob("*.cpp"))
+RUNS = 5000
+
+# A target that stops getting this far from its seeds alone would still pass, and prove little.
+DEEP_STATES = {
+    "device_link": {
+        "a later slot",
+        "a power cut in a write",
+        "a resent frame",
+        "a second key after an erase",
+        "a step after a receipt",
+        "text for the sketch",
+        "the end of a key",
+    },
+    "stored_state": {
+        "corrupt",
+        "key is for another suite",
+        "key is in a newer format",
+        "no keys left",
+        "patched rows were resumed",
+    },
+}
+
+
+def fuzz(*arguments):
+    command = [ROOT / "scripts" / "fuzz", *arguments]
+    return subprocess.run(command, capture_output=True, errors="replace", check=False)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_short_seeded_pass_finds_nothing(target):
+    process = fuzz("--runs", str(RUNS), target)
+    assert process.returncode == 0, process.stderr[-8000:]
+    assert f"Done {RUNS} runs" in process.stderr
+    reached = set(re.findall(r"^Reached: (.*)", process.stderr, re.MULTILINE))
+    assert reached >= DEEP_STATES.get(target, set())
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("target", TARGETS)
+def test_ten_minutes_find_nothing(target):
+    process = fuzz("--seconds", "600", target)
+    assert process.returncode == 0, process.stderr[-8000:]
+    assert re.search(r"Done \d+ runs in 6\d\d second", process.stderr)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [(["missing"], "no target test/fuzz/missing.cpp"), (["--seconds", "0"], "above 0")],
+)
+def test_a_bad_argument_is_named(arguments, complaint):
+    process = fuzz(*arguments)
+    assert process.returncode == 2
+    assert complaint in process.stderr
