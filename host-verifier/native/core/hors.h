@@ -42,8 +42,12 @@ class Secrets {
   Secrets(const Identity& key, Bytes seed) : key_(key) {
     if (seed.size != Suite::seedBytes) throw Error("the seed has the wrong length");
     prf_.setKey(seed.data);
+    if constexpr (wholeBlocks) aes128Expand(aes_, seed.data);
   }
-  ~Secrets() { wipe(&prf_, sizeof prf_); }
+  ~Secrets() {
+    wipe(&prf_, sizeof prf_);
+    wipe(&aes_, sizeof aes_);
+  }
   Secrets(const Secrets&) = delete;
   Secrets& operator=(const Secrets&) = delete;
 
@@ -52,17 +56,27 @@ class Secrets {
 
   // The secrets at `count` columns of one row or counter, end to end.
   void derive(uint8_t* out, uint32_t row, const uint16_t* columns, uint8_t count) const {
-    uint8_t label[16];
-    typename Suite::Prf::Series series;
-    makeLabel(label, key_, Use::secret, row, 0);
-    prf_.beginSeries(series, label);
-    prf_.deriveSeries(out, Suite::n, series, columns, count);
-    wipe(&series, sizeof series);
+    const Identity key = key_;  // which `out` cannot overlap, so it stays in registers
+    if constexpr (wholeBlocks) {
+      for (size_t i = 0; i < count; ++i) makeLabel(out + 16 * i, key, Use::secret, row, columns[i]);
+      aesKernels().encryptBlocks(out, aes_, count);
+    } else {
+      uint8_t label[16];
+      typename Suite::Prf::Series series;
+      makeLabel(label, key, Use::secret, row, 0);
+      prf_.beginSeries(series, label);
+      prf_.deriveSeries(out, Suite::n, series, columns, count);
+      wipe(&series, sizeof series);
+    }
   }
 
  private:
+  // Such secrets can be encrypted where they belong, many at once.
+  static constexpr bool wholeBlocks = Suite::n == 16;
+
   Identity key_;
   typename Suite::Prf prf_;
+  Aes128 aes_;
 };
 
 // f of secrets at columns of one row or counter is in two steps, so that a signature's secrets

@@ -49,9 +49,10 @@ void publishFilter(uint8_t* out, const Secrets<Suite>& secrets, uint32_t counter
   uint8_t* const filter = out + commitmentBytes;
   std::memset(filter, 0, bytes);
   forEachBatch(secrets, counter, randomizer, [&](const uint8_t* hashes) {
-    for (size_t i = 0; i < batchSecrets; ++i) {
-      for (uint8_t partition = 0; partition < Suite::partitions; ++partition) {
-        const uint32_t bit = layout.bitOf(hashes + filterHashBytes * i, partition);
+    for (uint8_t number = 0; number < Suite::partitions; ++number) {
+      const FilterPartition partition = layout.partition(number);
+      for (size_t i = 0; i < batchSecrets; ++i) {
+        const uint32_t bit = partition.bitOf(hashes + filterHashBytes * i);
         filter[bit / 8] |= 1 << bit % 8;
       }
     }
@@ -59,10 +60,10 @@ void publishFilter(uint8_t* out, const Secrets<Suite>& secrets, uint32_t counter
 
   Aes128 aes;
   aes128Expand(aes, randomizer);
+  const MaskLabels labels(secrets.key(), counter);
   uint8_t mask[64 * 16];
   for (size_t done = 0; done < bytes; done += sizeof mask) {
-    for (size_t i = 0; i < sizeof mask; i += 16)
-      makeMaskLabel(mask + i, secrets.key(), counter, (done + i) / 16);
+    for (size_t i = 0; i < sizeof mask; i += 16) labels.make(mask + i, (done + i) / 16);
     aesKernels().encryptBlocks(mask, aes, sizeof mask / 16);
     const size_t length = std::min(sizeof mask, bytes - done);
     for (size_t i = 0; i < length; ++i) filter[done + i] ^= mask[i];

@@ -13,18 +13,29 @@ class TvpdVerifier final : public CounterVerifier {
       : CounterVerifier(settings, std::move(files)), chooser_(settings.identity) {}
 
  private:
-  static constexpr size_t probes = Suite::k * Suite::partitions;
+  // The probes reach most of a filter's cache lines, and memory is quickest in order. So all of it
+  // is fetched, a little ahead of the partitions that are being probed.
   static constexpr size_t cacheLineBytes = 64;
-  // The probes reach nearly every cache line of a filter this small, so all are fetched at once.
-  static constexpr bool fetchWhole = Suite::firstPrime / 8 / cacheLineBytes < Suite::k / 2;
+  static constexpr size_t aheadBytes = 4096;
+  static constexpr size_t groupPartitions = 64 / Suite::k;
+
+  struct Probing {
+    const uint8_t* masked;
+    const uint8_t* hashes;
+    MaskLabels labels;
+    Aes128 aes;
+  };
 
   Verdict checkSignature(const Frame& frame) const override {
     const uint32_t counter = frame.position.run;
     const Unit unit = findNumbered(files_, counter);
     if (!unit) return {Outcome::noPublicValues};
-    const size_t fetched = fetchWhole ? layout_.publishedBytes() : 1;
-    for (size_t offset = 0; offset < fetched; offset += cacheLineBytes)
-      prefetch(unit.bytes + offset);
+    size_t fetched = 0;
+    const auto fetchPast = [&](size_t offset) {
+      const size_t end = std::min<size_t>(offset + aheadBytes, layout_.publishedBytes());
+      for (; fetched < end; fetched += cacheLineBytes) prefetch(unit.bytes + fetched);
+    };
+    fetchPast(0);
 
     const uint8_t* randomizer = frame.signature + Suite::randomizerOffset;
     uint8_t commitment[commitmentBytes];
@@ -36,35 +47,40 @@ class TvpdVerifier final : public CounterVerifier {
     batch.place(frame.identity, counter, indices, Suite::k);
     const uint8_t* hashes = batch.evaluate(frame.signature + Suite::secretsOffset, randomizer);
 
-    if (std::memcmp(commitment, unit.bytes, commitmentBytes) != 0 ||
-        !holdsAll(unit.bytes + commitmentBytes, hashes, frame)) {
-      return failedAgainst(unit);
+    Probing probing = {unit.bytes + commitmentBytes, hashes, {frame.identity, counter}, {}};
+    aes128Expand(probing.aes, randomizer);
+    bool verified = std::memcmp(commitment, unit.bytes, commitmentBytes) == 0;
+    for (size_t first = 0; verified && first < Suite::partitions; first += groupPartitions) {
+      const size_t end = std::min<size_t>(first + groupPartitions, Suite::partitions);
+      fetchPast(layout_.partition(end - 1).firstBit / 8);
+      verified = holdsAll(probing, first, end);
     }
-    return {Outcome::valid, fingerprint};
+    return verified ? Verdict{Outcome::valid, fingerprint} : failedAgainst(unit);
   }
 
-  // Computes the mask only for the blocks that are probed.
-  bool holdsAll(const uint8_t* masked, const uint8_t* hashes, const Frame& frame) const {
-    const Identity key = frame.identity;
-    const uint32_t counter = frame.position.run;
-    uint32_t bits[probes];
-    alignas(32) uint8_t masks[probes][16];
-    for (size_t partition = 0, probe = 0; partition < Suite::partitions; ++partition) {
-      for (size_t i = 0; i < Suite::k; ++i, ++probe) {
-        const uint32_t bit = layout_.bitOf(hashes + filterHashBytes * i, partition);
-        if (!fetchWhole) prefetch(masked + bit / 8);
-        bits[probe] = bit;
-        makeMaskLabel(masks[probe], key, counter, bit / maskBlockBits);
+  // For partitions `first` to `end`. The mask is computed only for the blocks that are probed.
+  bool holdsAll(const Probing& probing, size_t first, size_t end) const {
+    const MaskLabels labels = probing.labels;
+    uint32_t bits[groupPartitions * Suite::k];
+    alignas(32) uint8_t masks[groupPartitions * Suite::k][16];
+    size_t probes = 0;
+    for (size_t number = first; number < end; ++number) {
+      const FilterPartition partition = layout_.partition(number);
+      TINYHORS_UNROLL
+      for (size_t i = 0; i < Suite::k; ++i, ++probes) {
+        bits[probes] = partition.bitOf(probing.hashes + filterHashBytes * i);
+        labels.make(masks[probes], bits[probes] / maskBlockBits);
       }
     }
-    Aes128 aes;
-    aes128Expand(aes, frame.signature + Suite::randomizerOffset);
-    aesKernels().encryptBlocks(masks[0], aes, probes);
+    aesKernels().encryptBlocks(masks[0], probing.aes, probes);
 
-    unsigned all = 1;
+    // By words. The last one may reach into the unit's checksum, but no probed bit does.
+    uint32_t all = 1;
+    TINYHORS_UNROLL
     for (size_t probe = 0; probe < probes; ++probe) {
-      const uint32_t byte = bits[probe] / 8;
-      all &= (masked[byte] ^ masks[probe][byte % 16]) >> bits[probe] % 8;
+      const size_t word = bits[probe] / 32;
+      all &= (load32(probing.masked + 4 * word) ^ load32(masks[probe] + 4 * (word % 4))) >>
+             bits[probe] % 32;
     }
     return all != 0;
   }

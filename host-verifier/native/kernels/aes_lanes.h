@@ -8,9 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tinyhors/crypto/aes128.h"
-
-#define TINYHORS_UNROLL _Pragma("GCC unroll 16")
+#include "kernels/kernels.h"
 
 namespace tinyhors::host {
 

@@ -9,6 +9,12 @@
 
 #include "tinyhors/crypto/aes128.h"
 
+#if defined(__GNUC__) || defined(__clang__)
+#define TINYHORS_UNROLL _Pragma("GCC unroll 16")
+#else
+#define TINYHORS_UNROLL
+#endif
+
 namespace tinyhors::host {
 
 struct AesKernels {

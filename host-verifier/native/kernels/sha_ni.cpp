@@ -25,7 +25,7 @@ __attribute__((target("sha,sse4.1"))) void compress(uint32_t state[8], const uin
   __m128i abef = firstAbef;
   __m128i cdgh = firstCdgh;
   __m128i schedule[4];  // the last 16 words
-#pragma GCC unroll 16
+  TINYHORS_UNROLL
   for (size_t quad = 0; quad < 16; ++quad) {
     __m128i& words = schedule[quad % 4];
     if (quad < 4) {

@@ -22,46 +22,54 @@ constexpr uint8_t filterHashBytes = 4 * filterHashWords;
 // Bit b of a filter is bit b % 8 of byte b / 8, and its mask comes in AES blocks.
 constexpr uint8_t maskBlockBits = 128;
 
-// Block `block` of the mask is this label, encrypted under the counter's R.
-inline void makeMaskLabel(uint8_t label[16], const Identity& key, uint32_t counter,
-                          uint32_t block) {
-  makeLabel(label, key, Use::mask, block, counter);
-}
+// Each block of a counter's mask is its label, encrypted under the counter's R.
+class MaskLabels {
+ public:
+  MaskLabels(const Identity& key, uint32_t counter) {
+    makeLabel(first_, key, Use::mask, 0, counter);
+  }
 
-// `Partitions` consecutive primes, end to end. A secret has one bit in each.
+  void make(uint8_t label[16], uint32_t block) const {
+    memcpy(label, first_, sizeof first_);
+    store32(label, block);
+  }
+
+ private:
+  uint8_t first_[16];
+};
+
+// A secret has one bit in each partition: one word of its hash, modulo the partition's size.
+struct FilterPartition {
+  uint32_t firstBit;
+  uint32_t size;        // below 2^15
+  uint32_t wordOffset;  // in bytes
+  uint64_t reciprocal;  // 2^64 / size, rounded up
+
+  uint32_t bitOf(const uint8_t hash[filterHashBytes]) const {
+    // The remainder without a division: the quotient's fraction, times the size. Its top 48 bits,
+    // rounded up, are exact enough, and keep the product within 64.
+    const uint64_t fraction = reciprocal * load32(hash + wordOffset);
+    return firstBit + static_cast<uint32_t>(((fraction >> 16) + 1) * size >> 48);
+  }
+};
+
+// `Partitions` consecutive primes, end to end.
 template <uint8_t Partitions>
 class FilterLayout {
  public:
-  struct Partition {
-    uint32_t firstBit;
-    uint32_t size;
-    uint64_t reciprocal;  // 2^64 / size, rounded up
-  };
-
   explicit FilterLayout(uint16_t firstPrime) {
     uint32_t size = firstPrime;
-    for (Partition& partition : partitions_) {
+    for (uint32_t number = 0; number < Partitions; ++number, ++size) {
       while (!isPrime(size)) ++size;
-      partition = {bits_, size, ~static_cast<uint64_t>(0) / size + 1};
-      bits_ += size++;
+      const uint64_t reciprocal = ~static_cast<uint64_t>(0) / size + 1;
+      partitions_[number] = {bits_, size, 4 * (number % filterHashWords), reciprocal};
+      bits_ += size;
     }
   }
 
-  const Partition& partition(uint8_t number) const { return partitions_[number]; }
+  const FilterPartition& partition(uint8_t number) const { return partitions_[number]; }
   uint32_t bytes() const { return (bits_ + 7) / 8; }
   uint32_t publishedBytes() const { return commitmentBytes + bytes(); }
-
-  // Which of the hash's words a partition reduces modulo its size.
-  static uint8_t wordOf(uint8_t number) { return number % filterHashWords; }
-
-  uint32_t bitOf(const uint8_t hash[filterHashBytes], uint8_t number) const {
-    const Partition& partition = partitions_[number];
-    // The remainder without a division: the quotient's fraction, times the size. Its top 48 bits,
-    // rounded up, are exact enough for sizes below 2^15 and keep the product in 64 bits.
-    const uint64_t fraction = partition.reciprocal * load32(hash + 4 * wordOf(number));
-    return partition.firstBit +
-           static_cast<uint32_t>(((fraction >> 16) + 1) * partition.size >> 48);
-  }
 
  private:
   static bool isPrime(uint32_t number) {
@@ -71,7 +79,7 @@ class FilterLayout {
     return true;
   }
 
-  Partition partitions_[Partitions];
+  FilterPartition partitions_[Partitions];
   uint32_t bits_ = 0;
 };
 
