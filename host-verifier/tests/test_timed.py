@@ -67,7 +67,7 @@ def test_a_slot_that_ended_while_listen_was_idle_stays_shut(store):
     with provisioned(store, suite="tvpd-64", **TIMING) as device:
         with Listener(store, device, clock=lambda: now):
             assert device.next_receipt()[2] == START + 1
-            now = START + 30
+            now = START + 12.001
         now = START + 2
         with Listener(store, device, clock=lambda: now) as listener:
             device.send(device.signer.sign(b"withheld"))

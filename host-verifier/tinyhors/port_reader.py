@@ -1,5 +1,6 @@
 """Keeps one port open, and notes the time at which its lines arrive."""
 
+import os
 import queue
 import threading
 import time
@@ -87,10 +88,10 @@ class PortReader(threading.Thread):
                 self._finder.remember()
                 self.send(QUERY_RECORD)
                 self._read(port)
-            except OSError:
-                self._inbox.put(
-                    News(f"Lost {port.name}: waiting for it to come back.", is_warning=True)
-                )
+            except OSError as error:
+                cause = os.strerror(error.errno) if error.errno else "disconnected"
+                text = f"Lost {port.name} ({cause}): waiting for it to come back."
+                self._inbox.put(News(text, is_warning=True))
             finally:
                 with self._port_lock:
                     self._port = None

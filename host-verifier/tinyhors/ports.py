@@ -89,7 +89,10 @@ class Port:
 
     def read(self, wait: float) -> list[ScannedLine]:
         """Returns as soon as any bytes have come, so that their arrival time can be taken."""
-        data = self._read_bytes(wait)
+        try:
+            data = self._read_bytes(wait)
+        except ValueError as error:  # select() has a highest descriptor
+            raise OSError(errno.EMFILE, "too many ports are open") from error
         lines = self._scanner.feed(data)
         if not self._heard_record:
             self._heard_record = any(fault is None for _, fault in lines)
@@ -130,9 +133,8 @@ class PortFinder:
 
     def remember(self) -> None:
         if "://" not in self._name and self._serial_number is None:
-            self._serial_number = _usb_ports().get(
-                os.path.realpath(self._name)
-            ) or _usb_ports().get(self._name)
+            ports = _usb_ports()
+            self._serial_number = ports.get(self._name) or ports.get(os.path.realpath(self._name))
 
     def current_name(self) -> str:
         if self._serial_number is None:

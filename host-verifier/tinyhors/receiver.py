@@ -9,7 +9,7 @@ from tinyhors import _core
 from tinyhors.clock import SteadyClock
 from tinyhors.errors import TinyHorsError, check_range
 from tinyhors.reporter import DEFAULT_REPORTER, Reporter
-from tinyhors.settings import LARGEST_32
+from tinyhors.settings import LARGEST_32, KeySettings
 from tinyhors.store import Store
 from tinyhors.store.keys import Key
 from tinyhors.suites import SUITES_BY_CODE
@@ -186,23 +186,24 @@ class Receiver:
             return None
 
     def keep_time(self) -> None:
-        """Stores the time with every timed key, so that no later process reopens a slot."""
-        self._learn_clocks()
+        """Stores the time with each key whose slot has shut, so that no later run reopens it."""
+        clocks = self._learn_clocks()
         now_ms = self.clock.now_ms()
-        if self._store.database.run("SELECT 1 FROM keys WHERE clock_ms < ? LIMIT 1", now_ms):
-            self._store.database.run(
-                "UPDATE keys SET clock_ms = ? WHERE clock_ms < ?", now_ms, now_ms
-            )
+        behind = [s.id for s, then_ms in clocks if s.slots_shut(then_ms) < s.slots_shut(now_ms)]
+        if behind:
+            with self._store.database.transaction():
+                self._store.keys.advance_clocks(behind, now_ms)
 
     def warn_once(self, topic: object, text: str) -> None:
         if topic not in self._warned:
             self._warned.add(topic)
             self._reporter.warn(text)
 
-    def _learn_clocks(self) -> None:
-        timed = self._store.database.run("SELECT id, clock_ms FROM keys WHERE clock_ms IS NOT NULL")
-        for key_id, clock_ms in timed:
-            self._latest_ms.setdefault(key_id, clock_ms)
+    def _learn_clocks(self) -> list[tuple[KeySettings, int]]:
+        clocks = self._store.keys.clocks()
+        for settings, clock_ms in clocks:
+            self._latest_ms.setdefault(settings.id.hex(), clock_ms)
+        return clocks
 
     def _find(self, code: int, key_id: bytes) -> _LiveKey | None:
         if key_id not in self._live:

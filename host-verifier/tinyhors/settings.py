@@ -56,6 +56,11 @@ class KeySettings:
         """When a timed key's last slot ends."""
         return self.start + -(-self.limit // self.keys_per_slot) * self.slot
 
+    def slots_shut(self, now_ms: int) -> int:
+        """How many of a timed key's slots no longer take a frame."""
+        latest_end = min((now_ms - 1) // 1000 - self.skew, self.end)
+        return max(0, latest_end - self.start) // self.slot
+
     def position(self, run: int, step: int) -> Position:
         return (run, step) if self.has_runs else run
 

@@ -153,6 +153,7 @@ def messages(
         raise click.UsageError("--rejected frames cannot be printed as a log.")
     store = open_store(store_path, create=follow)
     fetch = store.rejected if rejected else store.messages
+    searched = 0
     batch = fetch(name, after=after)
     write: Callable[[Verdict], object]
     if as_json or form == "json":
@@ -169,4 +170,7 @@ def messages(
         if not follow:
             return
         time.sleep(_FOLLOW_SECONDS)
+        # Other devices' messages need not be passed over a second time.
+        after = max(after, searched)
+        searched = 0 if rejected else store.archive.newest_id()
         batch = fetch(name, after=after)

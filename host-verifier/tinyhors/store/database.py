@@ -117,7 +117,7 @@ class Database:
         except sqlite3.Error as error:
             raise self._explain(error) from error
 
-    def insert_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+    def run_many(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         try:
             self._connection.executemany(statement, rows)
         except sqlite3.Error as error:

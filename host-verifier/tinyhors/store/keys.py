@@ -110,6 +110,17 @@ class Keys:
             raise TinyHorsError(f"The store {self.folder.parent} has no key in use named {name!r}.")
         return key
 
+    def clocks(self) -> list[tuple[KeySettings, int]]:
+        """Each timed key's settings and `clock_ms`."""
+        rows = self._database.run("SELECT settings, clock_ms FROM keys WHERE clock_ms IS NOT NULL")
+        return [(_parse_settings(settings), clock_ms) for settings, clock_ms in rows]
+
+    def advance_clocks(self, key_ids: list[bytes], now_ms: int) -> None:
+        self._database.run_many(
+            "UPDATE keys SET clock_ms = max(clock_ms, ?) WHERE id = ?",
+            [(now_ms, key_id.hex()) for key_id in key_ids],
+        )
+
     def add(self, key: Key) -> None:
         self._database.run(
             "INSERT INTO keys (id, name, state, settings, source, receipts, clock_ms)"
@@ -120,7 +131,7 @@ class Keys:
         self.add_files(key, key.files)
 
     def add_files(self, key: Key, files: tuple[str, ...]) -> None:
-        self._database.insert_many(
+        self._database.run_many(
             "INSERT INTO key_files VALUES (?, ?)", [(file, key.hex_id) for file in files]
         )
 
@@ -139,7 +150,7 @@ class Keys:
 
     def drop_files(self, key: Key, files: tuple[str, ...]) -> None:
         """Call delete_files() once this is committed."""
-        self._database.insert_many(
+        self._database.run_many(
             "DELETE FROM key_files WHERE key_id = ? AND name = ?",
             [(key.hex_id, file) for file in files],
         )
@@ -197,7 +208,7 @@ class Keys:
 
     def adopt_state(self, key: Key, state: KeyState) -> None:
         split = key.settings.run_and_step
-        self._database.insert_many(
+        self._database.run_many(
             "INSERT OR REPLACE INTO accepted VALUES (?, ?, ?, ?)",
             ((key.hex_id, *split(number), fingerprint) for number, fingerprint in state.accepted()),
         )
