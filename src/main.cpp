@@ -1,19 +1,8 @@
 // The reference sensor: signs a reading of A0 at a steady pace, and sends it over Serial.
-//
-// Build flags choose the rest:
-//   -DSENSOR_SIGNER=MumHors     or MumHors256; LiteQS unless given
-//   -DSENSOR_TVPD_BITS=64       for TvpdHors<64>
-//   -DSENSOR_INTERVAL_MS=1000
 #include <Arduino.h>
 #include <TinyHORS.h>
 
-#if defined(SENSOR_TVPD_BITS)
-using Signer = tinyhors::TvpdHors<SENSOR_TVPD_BITS>;
-#elif defined(SENSOR_SIGNER)
-using Signer = tinyhors::SENSOR_SIGNER;
-#else
-using Signer = tinyhors::LiteQS;
-#endif
+#include "sensor_signer.h"
 
 #ifndef SENSOR_INTERVAL_MS
 #define SENSOR_INTERVAL_MS 1000

@@ -1,0 +1,48 @@
+// The chip's own EEPROM. On a real board this destroys any key there.
+#include <assert_status.h>
+#include <run_tests.h>
+#include <test_key.h>
+
+using tinyhors::EepromStorage;
+using tinyhors::LiteQS;
+
+namespace {
+
+constexpr size_t capacity = E2END + 1;
+
+tinyhors::Status beginOn(size_t start, size_t length) {
+  EepromStorage storage(start, length);
+  LiteQS signer(storage);
+  return signer.begin();
+}
+
+}  // namespace
+
+test(aRegionThatIsTooSmallOrPassesTheEndIsRefused) {
+  assertStatus(beginOn(0, LiteQS::storageBytes - 1), storageTooSmall);
+  assertStatus(beginOn(capacity - LiteQS::storageBytes + 1, LiteQS::storageBytes), storageTooSmall);
+  assertStatus(beginOn(0, capacity + 1), storageTooSmall);
+  assertStatus(beginOn(0xFFFF, LiteQS::storageBytes), storageTooSmall);
+  assertStatus(beginOn(600, 0xFFFF), storageTooSmall);
+}
+
+test(theSignerKeepsToItsRegion) {
+  constexpr size_t start = 300;
+  EepromStorage whole(0, capacity);
+  assertTrue(whole.erase(0, capacity));
+  EepromStorage storage(start, LiteQS::storageBytes);
+  LiteQS signer(storage);
+  assertStatus(signer.begin(), notProvisioned);
+  assertTrue(testing::provision<LiteQS::Suite>(storage, testing::settingsFor<LiteQS::Suite>(100)));
+  for (uint8_t boots = 0; boots < 30; ++boots) {
+    assertOk(signer.begin());
+    assertEqual(signer.remaining(), 100UL - boots);
+    assertOk(signer.prepare());
+  }
+  assertOk(signer.erase());
+  for (size_t address = 0; address < capacity; ++address) {
+    uint8_t value;
+    assertTrue(whole.read(&value, address, 1));
+    if (address < start || address >= start + LiteQS::storageBytes) assertEqual(value, 0xFF);
+  }
+}

@@ -1,0 +1,135 @@
+// The known answers, through the calls that a sketch makes. A line holds every byte of its
+// signature, so comparing lines compares both.
+#include <answer_reader.h>
+#include <assert_status.h>
+#include <known_answers.h>
+#include <ram_storage.h>
+#include <run_tests.h>
+#include <test_key.h>
+
+using testing::AnswerReader;
+
+#if defined(__AVR__) && RAMEND < 0x1000
+#define SMALL_CHIP
+#endif
+
+namespace {
+
+#ifdef SMALL_CHIP
+// There is no room for a second 512 bytes beside the signer and a 300-byte message.
+tinyhors::EepromStorage storage(0, tinyhors::LiteQS::storageBytes);
+#else
+testing::RamStorage<tinyhors::MumHors::storageBytes> storage;
+#endif
+
+// Compares what is written to it with the next line of the answers.
+class ExpectedLine {
+ public:
+  explicit ExpectedLine(AnswerReader& answers) : answers_(answers), length_(answers.number(2)) {}
+
+  size_t write(uint8_t character) {
+    const uint8_t lineEnd = written_ == length_ ? '\r' : '\n';
+    return character == (written_++ < length_ ? answers_.byte() : lineEnd) ? 1 : 0;
+  }
+
+  bool complete() const { return written_ == length_ + 2; }
+
+ private:
+  AnswerReader& answers_;
+  const uint16_t length_;
+  uint16_t written_ = 0;
+};
+
+template <class Signer>
+__attribute__((noinline)) void checkReceipt(Signer& signer, AnswerReader& answers) {
+  tinyhors::LineReader reader;
+  for (uint16_t left = answers.number(2); left != 0; --left) reader.feed(answers.byte());
+  assertEqual(reader.feed('\n'), tinyhors::receiptBytes);
+  assertOk(signer.acceptReceipt(reader.record(), tinyhors::receiptBytes));
+}
+
+template <class Signer>
+__attribute__((noinline)) void checkSignature(Signer& signer, AnswerReader& answers) {
+  uint8_t message[300];
+  const uint16_t length = answers.copy(message);
+  typename Signer::Signature signature;
+  assertOk(signer.sign(signature, message, length));
+  ExpectedLine line(answers);
+  assertOk(tinyhors::writeLine(line, message, length, signature));
+  assertTrue(line.complete());
+  if (Signer::Suite::scheme == tinyhors::Scheme::mumHors) {
+    assertTrue(testing::confirm(signer, signature));
+  }
+}
+
+template <class Signer>
+__attribute__((noinline)) void checkWholeLife(Signer& signer, AnswerReader& answers) {
+  using Suite = typename Signer::Suite;
+  assertTrue(testing::provision<Suite>(storage, testing::settingsFor<Suite>(answers.number(4))));
+  assertOk(signer.begin());
+  tinyhors::Sha256 hash;
+  hash.begin();
+  typename Signer::Signature signature;
+  uint16_t count = 0;
+  for (; signer.status(); ++count) {
+    char digits[5];
+    char* first = digits + sizeof digits;
+    for (uint16_t rest = count; rest != 0 || first == digits + sizeof digits; rest /= 10) {
+      *--first = '0' + rest % 10;
+    }
+    assertOk(signer.sign(signature, first, digits + sizeof digits - first));
+    hash.update(signature.data(), signature.size());
+    assertTrue(testing::confirm(signer, signature));
+  }
+  assertStatus(signer.status(), noKeysLeft);
+  assertEqual(count, answers.number(4));
+  uint8_t digest[32];
+  hash.finish(digest);
+  assertTrue(answers.equals(digest, sizeof digest));
+}
+
+template <class Signer>
+void checkSuite(const uint8_t* packed) {
+  using Suite = typename Signer::Suite;
+  constexpr bool isMum = Suite::scheme == tinyhors::Scheme::mumHors;
+  const tinyhors::KeySettings settings = testing::settingsFor<Suite>(isMum ? 200 : 0xFFFFFFFFUL);
+  AnswerReader answers(packed);
+  uint8_t seed[Suite::seedBytes];
+  testing::makeSeed<Suite>(seed, settings.identity);
+  assertTrue(answers.equals(seed, sizeof seed));
+
+  Signer signer(storage);
+  assertTrue(testing::provision<Suite>(storage, settings));
+  assertOk(testing::boot(signer));
+  checkReceipt(signer, answers);
+
+  uint32_t run = 0;
+  for (uint8_t left = answers.byte(); left != 0; --left) {
+    const uint32_t wanted = answers.number(4);
+    if (isMum && wanted != run) assertOk(testing::restart(signer));
+    if (!isMum) {
+      assertTrue(testing::raiseLedger(storage, settings.identity, wanted));
+      assertOk(signer.begin());
+    }
+    run = wanted;
+    checkSignature(signer, answers);
+  }
+  // The answers end with the very last counter.
+  if (!isMum) assertStatus(signer.status(), noKeysLeft);
+  if (isMum) checkWholeLife(signer, answers);
+}
+
+}  // namespace
+
+test(liteqs) { checkSuite<tinyhors::LiteQS>(liteqsAnswers); }
+
+#ifndef SMALL_CHIP
+test(mum128) { checkSuite<tinyhors::MumHors>(mum128Answers); }
+test(mum256) { checkSuite<tinyhors::MumHors256>(mum256Answers); }
+test(tvpd32) { checkSuite<tinyhors::TvpdHors<32>>(tvpd32Answers); }
+test(tvpd48) { checkSuite<tinyhors::TvpdHors<48>>(tvpd48Answers); }
+test(tvpd64) { checkSuite<tinyhors::TvpdHors<64>>(tvpd64Answers); }
+test(tvpd72) { checkSuite<tinyhors::TvpdHors<72>>(tvpd72Answers); }
+test(tvpd96) { checkSuite<tinyhors::TvpdHors<96>>(tvpd96Answers); }
+test(tvpd128) { checkSuite<tinyhors::TvpdHors<128>>(tvpd128Answers); }
+#endif

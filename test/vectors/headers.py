@@ -1,0 +1,68 @@
+"""Turns the known answers in this folder into C++ headers for the tests on the board.
+
+PlatformIO runs it before each build. By hand: python headers.py FOLDER
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+
+def _array(name: str, data: bytes) -> str:
+    values = ",".join(map(str, data))
+    return f'const uint8_t {name}[] TINYHORS_LOW_FLASH("{name}") = {{{values}}};\n'
+
+
+def _counted(data: bytes) -> bytes:
+    return len(data).to_bytes(2, "little") + data
+
+
+def _pack_suite(vectors: dict[str, Any]) -> bytes:
+    """Lay a suite out in the order that test_vectors reads it."""
+    packed = _counted(bytes.fromhex(vectors["seed"]))
+    packed += _counted(vectors["receipt"]["line"].encode())
+    packed += bytes([len(vectors["signatures"])])
+    for case in vectors["signatures"]:
+        packed += int(case.get("counter", case.get("run"))).to_bytes(4, "little")
+        packed += _counted(bytes.fromhex(case["message"]))
+        packed += _counted(case["line"].encode())
+    if life := vectors.get("whole_life"):
+        packed += life["rows"].to_bytes(4, "little") + life["count"].to_bytes(4, "little")
+        packed += _counted(bytes.fromhex(life["sha256_of_all_signatures"]))
+    return packed
+
+
+def _eviction_arrays(text: str) -> str:
+    """Give the indices, and the secrets that they name as row * 1024 + column."""
+    indices = places = b""
+    for entry in text.partition("\n")[2].split():
+        index, row, column = map(int, entry.replace(":", ",").split(","))
+        indices += index.to_bytes(2, "little")
+        places += (row * 1024 + column).to_bytes(2, "little")
+    return _array("evictionIndices", indices) + _array("evictionPlaces", places)
+
+
+def write_headers(vectors: Path, folder: Path) -> None:
+    """Write known_answers.h and eviction_answers.h, leaving them alone if they are current."""
+    suites = "".join(
+        _array(path.stem.replace("-", "") + "Answers", _pack_suite(json.loads(path.read_text())))
+        for path in sorted(vectors.glob("*.json"))
+    )
+    eviction = _eviction_arrays((vectors / "bitmap-eviction.txt").read_text())
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, arrays in (("known_answers.h", suites), ("eviction_answers.h", eviction)):
+        text = f'#pragma once\n#include "tinyhors/crypto/low_flash.h"\n{arrays}'
+        if not (folder / name).exists() or (folder / name).read_text() != text:
+            (folder / name).write_text(text)
+
+
+if __name__ == "__main__":
+    write_headers(Path(__file__).parent, Path(sys.argv[1]))
+else:
+    from SCons.Script import DefaultEnvironment  # type: ignore[import-untyped]
+
+    env = DefaultEnvironment()
+    generated = Path(env.subst("$BUILD_DIR"), "vectors")
+    write_headers(Path(env.subst("$PROJECT_DIR"), "test", "vectors"), generated)
+    env.Append(CPPPATH=[str(generated)])
