@@ -116,7 +116,9 @@ def test_the_bitmap_experiment(tmp_path):
     sources = [*library.glob("tinyhors/crypto/*.cpp"), *library.glob("tinyhors/scheme/*.cpp")]
     program = tmp_path / "bitmap_size"
     compiler = [os.environ.get("CXX", "c++"), "-std=c++11", "-O2", "-I", library]
-    subprocess.run([*compiler, ROOT / "bench/bitmap_size.cpp", *sources, "-o", program], check=True)
+    subprocess.run(
+        [*compiler, ROOT / "scripts/benchmark/bitmap_size.cpp", *sources, "-o", program], check=True
+    )
     figures = json.loads(subprocess.check_output([program]))
 
     columns = ("bytes", "secrets_evicted", "signatures_lost")

@@ -1,0 +1,60 @@
+"""The chart of signing times in the README and in docs/performance.md."""
+
+from pathlib import Path
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from benchmark.avr import CYCLES_PER_MS
+from benchmark.table import Figures
+
+_OURS = ("tvpd-64", "liteqs", "mum-128", "tvpd-128", "mum-256")
+_ED25519 = "avr.ed25519.sign_cycles"
+# As printed in the LiteQS and MUM-HORS papers.
+_QUOTED = {
+    "SEMECS (not post-quantum)": 195_776,
+    "LiteQS paper (XMEGA)": 514_788,
+    "MUM-HORS paper": 637_376,
+}
+_KINDS = {
+    "TinyHORS, simulated": "#1f6feb",
+    "Peer, on the same simulated chip": "#d97706",
+    "Quoted from a paper": "#9ca3af",
+}
+
+
+def can_draw(figures: Figures) -> bool:
+    return _ED25519 in figures and all(f"avr.{suite}.sign_cycles" in figures for suite in _OURS)
+
+
+def _time(cycles: float) -> str:
+    milliseconds = cycles / CYCLES_PER_MS
+    return f"{milliseconds:.1f} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+def draw(figures: Figures, path: Path) -> None:
+    ours, peer, quoted = _KINDS.values()
+    bars = [(figures[f"avr.{suite}.sign_cycles"], suite, ours) for suite in _OURS]
+    bars += [(cycles, name, quoted) for name, cycles in _QUOTED.items()]
+    bars += [(figures[_ED25519], "Ed25519 (rweather's Crypto)", peer)]
+    cycles, names, colours = zip(*sorted(bars, reverse=True), strict=True)
+
+    figure = Figure(figsize=(8, 3.8), layout="constrained")
+    axes = figure.subplots()
+    # Dots, since on a logarithmic axis the length of a bar would mean nothing.
+    axes.scatter(cycles, names, c=colours, s=70, zorder=2)
+    for count, name in zip(cycles, names, strict=True):
+        label = f"{count:,.0f}  ({_time(count)})"
+        axes.annotate(label, (count, name), (9, 0), textcoords="offset points", va="center")
+    axes.set(xscale="log", xlim=(2e4, 4e9), xlabel="cycles, on a log scale (and time at 16 MHz)")
+    axes.set_title("One signature on an 8-bit AVR, EEPROM wait apart", loc="left")
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(
+        handles=[Patch(color=colour, label=kind) for kind, colour in _KINDS.items()],
+        loc="upper right",
+        frameon=False,
+    )
+    # With fixed ids and no date, the file changes only when a figure does.
+    with mpl.rc_context({"svg.hashsalt": "tinyhors"}):
+        figure.savefig(path, metadata={"Date": None, "Creator": None})

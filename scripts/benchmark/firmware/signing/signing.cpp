@@ -1,0 +1,123 @@
+// Measures one signer through the library's public calls. It takes the sensor firmware's flags,
+// -DBENCH_BRIEF to stop after the first figure, and -DBENCH_TIMES for that figure's signatures.
+#include <Arduino.h>
+#include <TinyHORS.h>
+#include <chosen_signer.h>
+#include <sim_marks.h>
+#include <test_key.h>
+
+namespace {
+
+using Suite = Signer::Suite;
+
+// The same numbers as Tag in avr.py.
+enum Tag : uint8_t {
+  unmeasured,
+  sign32,
+  sign0,
+  sign256,
+  sign1024,
+  prepare,
+  signPrepared,
+  line,
+  receipt,
+  begin,
+  checkpoint,
+  oneASlot,
+};
+
+constexpr bool isMum = Suite::scheme == tinyhors::Scheme::mumHors;
+constexpr bool isTvpd = Suite::scheme == tinyhors::Scheme::tvpdHors;
+// A fresh bitmap is quicker than a used one, and lasts 400 signatures.
+#ifdef BENCH_TIMES
+constexpr uint16_t manyTimes = BENCH_TIMES;
+#else
+constexpr uint16_t manyTimes = isMum ? 2048 : 1024;
+#endif
+constexpr uint16_t fewTimes = 64;
+
+struct Discard final : Print {
+  size_t write(uint8_t /*value*/) override { return 1; }
+};
+
+tinyhors::EepromStorage storage(0, Signer::storageBytes);
+Signer signer(storage);
+Signer::Signature signature;
+uint8_t message[1024];
+uint32_t signatures = 0;
+uint16_t keysPerSlot = 0;
+
+void require(bool done) {
+  if (done) return;
+  Serial.println(F("failed"));
+  sim::halt();
+}
+
+// Not inlined, so that the compiler cannot move work out of the span.
+template <class Call>
+__attribute__((noinline)) void measure(Tag tag, Call call) {
+  sim::beginSpan(tag);
+  const tinyhors::Status status = call();
+  sim::endSpan();
+  require(static_cast<bool>(status));
+}
+
+void installKey(uint16_t perSlot) {
+  signatures = 0;
+  keysPerSlot = perSlot;
+  require(testing::provision<Suite>(storage,
+                                    isTvpd ? testing::timedSettingsFor<Suite>(65536, 2, perSlot)
+                                           : testing::settingsFor<Suite>(65536)));
+  require(static_cast<bool>(signer.begin()));
+}
+
+void signMany(Tag tag, uint16_t times, uint16_t length) {
+  for (; times != 0; --times) {
+    testing::setTime(signer, testing::keyStart + 2 * (signatures / keysPerSlot));
+    tinyhors::store32(message, ++signatures);
+    if (tag == signPrepared) measure(prepare, [] { return signer.prepare(); });
+    measure(tag, [length] { return signer.sign(signature, message, length); });
+    if (isMum) require(testing::confirm(signer, signature));
+  }
+}
+
+void measureTheRest() {
+  signMany(signPrepared, 1024, 32);
+  signMany(sign0, fewTimes, 0);
+  signMany(sign256, fewTimes, 256);
+  signMany(sign1024, fewTimes, 1024);
+  for (uint16_t left = fewTimes; left != 0; --left) {
+    signMany(unmeasured, 1, 32);
+    static Discard port;
+    measure(line, [] { return tinyhors::writeLine<Print>(port, message, 32, signature); });
+    static uint8_t record[tinyhors::receiptBytes];
+    testing::receiptFor<Signer>(record, signature);
+    measure(receipt, [] { return signer.acceptReceipt(record, sizeof record); });
+    // The first checkpoint writes the whole bitmap, and a sleeping board's later ones do not.
+    measure(isMum && left != fewTimes ? checkpoint : unmeasured,
+            [] { return testing::checkpoint(signer); });
+    if (isMum || left == 1) measure(begin, [] { return signer.begin(); });
+  }
+  if (!isTvpd) return;
+  installKey(1);
+  signMany(oneASlot, 256, 32);
+}
+
+}  // namespace
+
+void setup() {
+  Serial.begin(115200);
+  TIMSK0 = 0;  // the millis() interrupt is the sketch's cost, and would blur the counts
+  installKey(256);
+  signMany(sign32, manyTimes, 32);
+#ifdef BENCH_BRIEF
+  constexpr bool brief = true;
+#else
+  constexpr bool brief = false;
+#endif
+  if (!brief) measureTheRest();
+  Serial.println(F("done"));
+  sim::halt();
+}
+
+void loop() {}

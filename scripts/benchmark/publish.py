@@ -1,0 +1,29 @@
+"""Puts fresh figures where the project keeps them."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from benchmark import chart
+from benchmark.table import Figures, Table
+from simboard import ROOT
+
+_PAGE = ROOT / "docs" / "performance.md"
+_CYCLES = ROOT / "host-verifier" / "tinyhors" / "params" / "avr_cycles.json"
+_CYCLES_KEY = re.compile(r"avr\.\w+(-\d+)?\.(sign_cycles|eeprom_wait_cycles\w*)")
+
+
+def publish(figures: Figures, tables: Iterable[Table]) -> None:
+    """Rewrite the page's tables, the chart and the cycle counts, as far as they were measured."""
+    page = _PAGE.read_text()
+    for table in tables:
+        before, opening, rest = page.partition(f"<!-- bench:{table.name} -->\n")
+        if opening:
+            page = before + opening + table.markdown() + rest[rest.index("<!-- /bench -->") :]
+    _PAGE.write_text(page)
+
+    # `tinyhors params` computes battery life from these, and the tests guard them.
+    if cycles := {key: value for key, value in figures.items() if _CYCLES_KEY.fullmatch(key)}:
+        _CYCLES.write_text(json.dumps(cycles, indent=2, sort_keys=True) + "\n")
+    if chart.can_draw(figures):
+        chart.draw(figures, _PAGE.with_name("signing.svg"))

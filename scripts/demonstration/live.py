@@ -1,0 +1,103 @@
+"""One board's first minute: a key, some readings, a forger and a power cut."""
+
+import shlex
+import tempfile
+import textwrap
+from pathlib import Path
+
+import click
+
+import simboard
+from benchmark import avr
+from rig import Host, Listener, RigError, Verdict, Wire, is_frame, key_options, line_of, record_in
+from rig import sensor_firmware as build_sensor
+
+
+def _step(text: str) -> None:
+    click.secho(f"\n{text}", bold=True)
+
+
+def _command(*arguments: str) -> None:
+    click.secho(f"  $ {shlex.join(['tinyhors', *arguments])}", dim=True)
+
+
+def _show(verdict: Verdict) -> None:
+    status = verdict["status"]
+    if status == "valid":
+        detail = bytes.fromhex(verdict["message_hex"]).decode()
+    else:
+        detail = verdict["reason"]
+    label = click.style(f"{status:<10}", fg="green" if status == "valid" else "yellow")
+    click.echo(f"  {label} position {verdict['position']!s:<8} {detail}")
+
+
+def _watch(listener: Listener, status: str, count: int = 1) -> None:
+    """Show every verdict until `count` have had that status."""
+    for _ in range(count):
+        shown = len(listener.seen)
+        listener.until(status)
+        for verdict in listener.seen[shown:]:
+            _show(verdict)
+
+
+def _alter_next_frame(wire: Wire) -> None:
+    honest = wire.to_host
+
+    def forge(line: bytes) -> bytes:
+        record = record_in(line)
+        if record is None or not is_frame(line):
+            return line
+        wire.to_host = honest
+        return line_of(record.replace(b"reading=", b"reading=9", 1))
+
+    wire.to_host = forge
+
+
+def _play(board: simboard.Board, wire: Wire, listener: Listener) -> None:
+    _watch(listener, "valid", 3)
+
+    _step("Someone on the wire changes a reading, and makes the checksum fit")
+    _alter_next_frame(wire)
+    _watch(listener, "invalid")
+    _watch(listener, "valid")
+
+    _step("They replay the last good frame")
+    accepted = bytes.fromhex(listener.seen[-1]["message_hex"])
+    wire.inject(next(line for line in wire.from_board if accepted in (record_in(line) or b"")))
+    _watch(listener, "duplicate")
+
+    _step("The power is cut. The readings count from 1 again; the positions never do")
+    board.cut_power()
+    _watch(listener, "valid", 3)
+
+    positions = [str(each["position"]) for each in listener.seen if each["status"] == "valid"]
+    if len(set(positions)) != len(positions):
+        raise RigError(f"A position signed twice: {positions}")
+
+
+def run(suite: str) -> None:
+    _step(f"Building the sensor firmware for {suite} with PlatformIO")
+    firmware = build_sensor(suite)
+    click.echo(f"  {firmware.elf.relative_to(simboard.ROOT)}")
+
+    with tempfile.TemporaryDirectory(prefix="tinyhors-demo-") as folder:
+        host = Host(Path(folder, "store"))
+        with simboard.Board(firmware, eeprom=Path(folder, "eeprom")) as board:
+            _step(f"A blank, simulated ATmega2560 is on {board.port}. Giving it a key")
+            provision = ["provision", "sensor", "--port", board.port, *key_options(suite)]
+            _command(*provision)
+            result = host.run(*provision)
+            click.echo(textwrap.indent((result.stderr + result.stdout).rstrip(), "  "))
+
+            with Wire(board.port) as wire, host.listen(wire.port) as listener:
+                _step("The board signs readings, and the host verifies them")
+                _command("listen", "--port", wire.port)
+                _play(board, wire, listener)
+
+    _step("Counting the cycles of sign(), for a 32-byte message on the simulated chip")
+    span = avr.run_signing(suite, brief=True).spans[avr.Tag.SIGN_32]
+    cycles = span.cycles_without_wait.mean
+    click.echo(
+        f"  {cycles:,.0f} cycles per signature ({cycles / avr.CYCLES_PER_MS:.1f} ms at 16 MHz), "
+        f"and {span.eeprom_wait.mean:,.0f} waiting for EEPROM: the mean of {span.count:,}"
+    )

@@ -1,0 +1,20 @@
+"""A simulated board, a wire and the `tinyhors` command, for the demo, the benchmark and tests."""
+
+from rig.host import Host, Listener, RigError, Verdict
+from rig.lines import is_frame, line_of, record_in
+from rig.suites import key_options, sensor_firmware, signer_defines
+from rig.wire import Wire
+
+__all__ = [
+    "Host",
+    "Listener",
+    "RigError",
+    "Verdict",
+    "Wire",
+    "is_frame",
+    "key_options",
+    "line_of",
+    "record_in",
+    "sensor_firmware",
+    "signer_defines",
+]

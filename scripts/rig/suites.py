@@ -1,0 +1,26 @@
+"""How to build the firmware, and make a small key, for each suite."""
+
+import simboard
+from tinyhors.suites import SUITES
+
+_SIGNERS = {"liteqs": "LiteQS", "mum-128": "MumHors", "mum-256": "MumHors256"}
+
+
+def signer_defines(suite: str) -> dict[str, object]:
+    """The build flags that choose a signer in src/main.cpp and in the benchmark's firmware."""
+    if suite in _SIGNERS:
+        return {"SENSOR_SIGNER": _SIGNERS[suite]}
+    return {"SENSOR_TVPD_BITS": suite.removeprefix("tvpd-")}
+
+
+def sensor_firmware(suite: str, board: str = "mega", interval_ms: int = 400) -> simboard.Firmware:
+    defines = {**signer_defines(suite), "SENSOR_INTERVAL_MS": interval_ms}
+    return simboard.build(simboard.ROOT / "src", board, defines)
+
+
+def key_options(suite: str, skew_seconds: int = 2) -> list[str]:
+    """Options of `provision` for a key that lasts some minutes."""
+    options = ["--signatures", "4096"]
+    if SUITES[suite].always_timed:
+        options += ["--timed", "--slot", "2", "--keys-per-slot", "8", "--skew", str(skew_seconds)]
+    return options

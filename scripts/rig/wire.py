@@ -1,0 +1,71 @@
+"""A serial cable that someone else can read, write and tamper with."""
+
+import os
+import select
+import threading
+import tty
+from collections.abc import Callable
+
+import serial
+
+# Gets a line, and returns what goes on in its place.
+Filter = Callable[[bytes], bytes]
+
+
+def _unchanged(line: bytes) -> bytes:
+    return line
+
+
+class Wire:
+    """Joins a board's port to a new pseudo-terminal at `port`."""
+
+    def __init__(self, board_port: str) -> None:
+        self.to_host: Filter = _unchanged
+        self.to_board: Filter = _unchanged
+        self.from_board: list[bytes] = []  # every line, before the filter
+        self._board = serial.Serial(board_port, 115200)
+        self._host, self._far_end = os.openpty()
+        tty.setraw(self._far_end)
+        os.set_blocking(self._host, False)
+        self.port = os.ttyname(self._far_end)
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._relay, daemon=True)
+        self._thread.start()
+
+    def __enter__(self) -> "Wire":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._thread.join()
+        self._board.close()
+        os.close(self._host)
+        os.close(self._far_end)
+
+    def inject(self, line: bytes) -> None:
+        """Send the host a line that the board did not."""
+        self._write(self._host, line)
+
+    @staticmethod
+    def _write(end: int, data: bytes) -> None:
+        try:
+            os.write(end, data)
+        except BlockingIOError:
+            return  # as on a real cable, what no one reads is lost
+
+    def _relay(self) -> None:
+        board = self._board.fileno()
+        unfinished = {board: b"", self._host: b""}
+        while not self._closing.is_set():
+            for end in select.select(list(unfinished), [], [], 0.05)[0]:
+                try:
+                    data = os.read(end, 4096)
+                except OSError:
+                    return  # the board has gone
+                *lines, unfinished[end] = (unfinished[end] + data).split(b"\n")
+                for line in lines:
+                    if end == board:
+                        self.from_board.append(line + b"\n")
+                        self._write(self._host, self.to_host(line + b"\n"))
+                    else:
+                        self._write(board, self.to_board(line + b"\n"))
