@@ -35,7 +35,9 @@ def pio_test(environment: str, full: bool) -> Result:
 
 def pytest(full: bool) -> Result:
     """Run the Python tests on all cores."""
-    command = [sys.executable, "-m", "pytest", "-q", "-n", "auto", "--dist", "worksteal"]
+    # Many tests spend their time waiting for a board that keeps to real time.
+    workers = str((os.cpu_count() or 1) + 1)
+    command = [sys.executable, "-m", "pytest", "-q", "-n", workers, "--dist", "worksteal"]
     selection = "full or not full" if full else "not full"
     return run_tests("pytest", [*command, "-m", selection, "--junitxml"], os.environ)
 

@@ -86,7 +86,8 @@ def _flag_sets(file: Path) -> list[list[str]]:
         return [_avr_flags(), _host_firmware_flags("-std=gnu++11")]
     if file.suffix == ".ino":
         return [[*_avr_flags(), "-xc++", "-include", "Arduino.h"]]
-    if file.parent.name.startswith("test_host_") or file.is_relative_to("test/support/arduino"):
+    host_folders = ("test/support/arduino", "test/system/virtual", "test/fuzz")
+    if file.parent.name.startswith("test_host_") or any(map(file.is_relative_to, host_folders)):
         return [_host_firmware_flags("-std=gnu++17", "-DTINYHORS_TEST_STL")]
     own_text = (ROOT / file).read_bytes()
     # Only host programs can include the C++ standard library, whose headers have no suffix.

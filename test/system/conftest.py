@@ -1,0 +1,31 @@
+import pytest
+import virtual_device
+
+import tinyhors
+from rig import Host
+
+
+@pytest.fixture
+def host(tmp_path):
+    return Host(tmp_path / "store")
+
+
+@pytest.fixture(scope="session")
+def device_library():
+    return virtual_device.build_library()
+
+
+@pytest.fixture
+def make_pair(device_library, tmp_path):
+    pairs = []
+
+    def make(suite, oscillator=1.0, **options):
+        if suite == "tvpd-64":
+            options = {"timed": True, "slot": 2, "start": virtual_device.START, **options}
+        key = tinyhors.KeyOptions(**{"signatures": 2000, **options})
+        pairs.append(virtual_device.Pair(device_library, tmp_path, suite, key, oscillator))
+        return pairs[-1]
+
+    yield make
+    for pair in pairs:
+        pair.store.close()

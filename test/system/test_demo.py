@@ -1,0 +1,24 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+from simboard import ROOT
+from tinyhors.suites import SUITES
+
+
+def each_suite():
+    for suite in SUITES:
+        yield suite if suite == "liteqs" else pytest.param(suite, marks=pytest.mark.full)
+
+
+@pytest.mark.parametrize("suite", list(each_suite()))
+def test_the_demo_tells_its_story_and_keeps_to_its_own_store(suite, tmp_path, monkeypatch):
+    monkeypatch.setenv("TINYHORS_STORE", str(tmp_path / "mine"))
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT / 'sim'}:{ROOT / 'scripts'}")
+    command = [sys.executable, "-m", "demonstration", "--scheme", suite]
+    output = subprocess.check_output(command, text=True, timeout=600)
+    assert re.search(r"valid .*invalid .*duplicate .*power is cut.* valid ", output, re.DOTALL)
+    assert re.search(r"\d,\d{3} cycles per signature", output.splitlines()[-1])
+    assert not (tmp_path / "mine").exists()

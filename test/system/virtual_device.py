@@ -1,0 +1,131 @@
+"""The device library, compiled for this machine, joined to a real store on a clock of our own."""
+
+import ctypes
+import hashlib
+import subprocess
+from pathlib import Path
+
+import tinyhors
+from rig import is_frame, line_of, record_in
+from simboard import ROOT
+from simboard.tools import BUILD, locked
+from tinyhors.suites import SUITES
+
+START = 1_800_000_000
+HELLO = 0x81
+REGION_BYTES = 2540
+
+
+def build_library():
+    library, support = ROOT / "lib/TinyHORS/src", ROOT / "test/support"
+    sources = [
+        Path(__file__).with_name("virtual") / "virtual_device.cpp",
+        *sorted(library.rglob("*.cpp")),
+        *sorted(support.glob("arduino/*.cpp")),
+    ]
+    inputs = [*sources, *sorted(library.rglob("*.h")), *sorted(support.rglob("*.h"))]
+    digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
+    folder = BUILD / "virtual-device"
+    product = folder / f"{digest[:16]}.so"
+    with locked(folder):
+        if not product.exists():
+            flags = ["-O1", "-shared", "-fPIC", "-DARDUINO=10819", "-DTINYHORS_TEST_STL"]
+            includes = [f"-I{path}" for path in (library, support, support / "arduino")]
+            subprocess.run(["g++", *flags, *includes, *sources, "-o", product], check=True)
+    loaded = ctypes.CDLL(str(product))
+    loaded.deviceMemory.restype = ctypes.POINTER(ctypes.c_uint8 * REGION_BYTES)
+    for name in ("Boot", "Poll", "Send", "Status", "Checkpoint", "Restart"):
+        getattr(loaded, f"device{name}").restype = ctypes.c_char_p
+    return loaded
+
+
+def intact(line):
+    return [line]
+
+
+class Pair:
+    """One device and its verifier. `uplink` and `downlink` turn a line into those that arrive."""
+
+    def __init__(self, library, folder, suite, options, oscillator=1.0):
+        self.library, self.suite, self.oscillator = library, SUITES[suite], oscillator
+        self.now = START + 0.4
+        self.uplink = self.downlink = intact
+        self.verdicts = []
+        self.frames = []  # every frame that the device sent, before the uplink had its way
+        self._to_device = []
+
+        self.store = tinyhors.Store(folder / "store")
+        image = folder / "image.hex"
+        tinyhors.keygen(self.store, "device", suite, options, eeprom_image=image)
+        data = b"".join(bytes.fromhex(line[9:-2]) for line in image.read_text().split())
+        self.memory = data.ljust(REGION_BYTES, b"\xff")
+        self.receiver = tinyhors.Receiver(self.store, clock=lambda: self.now)
+        assert self.boot() == "ok"
+
+    @property
+    def memory(self):
+        return bytes(self.library.deviceMemory().contents)
+
+    @memory.setter
+    def memory(self, data):
+        self.library.deviceMemory().contents[:] = data
+
+    def _call(self, name, *arguments):
+        ticks = int((self.now - START) * 1000 * self.oscillator) % 2**32
+        self.library.deviceSetTicks(ctypes.c_uint32(ticks))
+        return getattr(self.library, f"device{name}")(*arguments)
+
+    def boot(self):
+        self._to_device.clear()
+        return self._call("Boot", self.suite.code).decode()
+
+    def status(self):
+        return self._call("Status").decode()
+
+    def checkpoint(self):
+        return self._call("Checkpoint").decode()
+
+    def restart(self):
+        return self._call("Restart").decode()
+
+    def send(self, message):
+        return self._call("Send", message.encode()).decode()
+
+    def run(self, seconds=0.05):
+        """One pass of the sketch's loop: it polls, its lines travel, and time goes by."""
+        received = self._to_device.pop(0) if self._to_device else b""
+        for line in self._call("Poll", received).splitlines(keepends=True):
+            if is_frame(line):
+                self.frames.append(record_in(line))
+            for arrived in self.uplink(line):
+                self._verify(record_in(arrived))
+        self.now += seconds
+
+    def _verify(self, record):
+        if record is None:
+            return
+        if record[0] == HELLO:
+            receipt = self.receiver.receipt("device")
+        else:
+            self.verdicts.append(self.receiver.receive(record))
+            receipt = self.verdicts[-1].receipt
+        if receipt:
+            self._to_device += self.downlink(line_of(receipt))
+
+    def wait_until_ready(self, step=0.25):
+        for _ in range(1000):
+            if self.status() == "ok":
+                return
+            self.run(step)
+        raise AssertionError(f"the link is stuck at: {self.status()}")
+
+    def deliver(self, message):
+        self.wait_until_ready()
+        assert self.send(message) == "ok"
+        self.run()
+
+    def stored(self):
+        return [verdict.message.decode() for verdict in self.store.messages()]
+
+    def statuses(self):
+        return [verdict.status for verdict in self.verdicts]
