@@ -1,0 +1,33 @@
+// Signs a reading every second with LiteQS, the scheme to start with. Fits an Uno.
+//
+// Upload this, close the serial monitor, and then on your computer:
+//   tinyhors provision my-sensor --port PORT     once, to give the board its key
+//   tinyhors listen --port PORT                  to verify its readings
+#include <TinyHORS.h>
+
+using Signer = tinyhors::LiteQS;
+
+// The key lives in the first 512 bytes of EEPROM. The rest is yours.
+tinyhors::EepromStorage storage(0, Signer::storageBytes);
+Signer signer(storage);
+tinyhors::SerialLink<32> uplink(Serial, signer);  // for messages of up to 32 bytes
+
+unsigned long lastReading = 0;
+
+void setup() {
+  Serial.begin(115200);
+  Serial.println(uplink.begin());  // "ok", or "not provisioned" the first time
+}
+
+void loop() {
+  uplink.poll();  // answers the computer, so call it often
+
+  if (millis() - lastReading >= 1000 && uplink.ready()) {
+    lastReading = millis();
+    uplink.beginMessage();
+    uplink.print(F("a0="));  // print to it as you would to Serial
+    uplink.print(analogRead(A0));
+    tinyhors::Status status = uplink.endMessage();  // signs and sends
+    if (!status) Serial.println(status);
+  }
+}
