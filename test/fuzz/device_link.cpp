@@ -194,6 +194,7 @@ void addLives(std::vector<std::string>& seeds, uint8_t suite, tinyhors::KeySetti
   seeds.push_back(pack(suite, rawBytes) + packText("$T" + testing::lineOf(&query, 1)) +
                   pack(goodCrc) + packText(pack(tinyhors::settingsType, UINT64_MAX, settings)) +
                   pack(goodCrc) + packText(pack(tinyhors::seedType) + std::string(20, '\xA0')));
+  seeds.push_back(start + waitFor(255, 12) + message);
   settings.identity.id[7] ^= 1;
   seeds.push_back(start + talk + pack(erase, replay, uint8_t{1}, replay, uint8_t{2}) +
                   pack(provision, settings) + talk);
@@ -209,6 +210,10 @@ std::vector<std::string> fuzz::seeds() {
   addLives(seeds, 1, testing::settingsFor<tinyhors::Mum128Suite>(6));
   addLives(seeds, 2, openLoop);
   addLives(seeds, 3, testing::timedSettingsFor<tinyhors::TvpdSuite<64>>(100, 5, 4));
+  // With this much skew the link signs on its own clock, long after the last receipt.
+  tinyhors::KeySettings lenient = testing::timedSettingsFor<tinyhors::TvpdSuite<64>>(10000, 1, 2);
+  lenient.skewSeconds = 600;
+  addLives(seeds, 3, lenient);
   return seeds;
 }
 
