@@ -61,9 +61,9 @@ def _print_devices(found: list["Device"]) -> None:
 
     table = Table(box=None, pad_edge=False)
     for heading in ("Name", "Key", "Suite", "Mode", "State", "Last seen"):
-        table.add_column(heading, overflow="fold")
+        table.add_column(heading)
     for heading in ("Position", "Accepted", "Missing", "Left"):
-        table.add_column(heading, justify="right", overflow="fold")
+        table.add_column(heading, justify="right")
     for device in found:
         cells = (
             *(printable(device.name), device.key_id, device.suite, device.mode, device.state),
@@ -72,7 +72,8 @@ def _print_devices(found: list["Device"]) -> None:
             *(f"{device.accepted:,}", f"{device.missing:,}", f"{device.signatures_left:,}"),
         )
         table.add_row(*map(Text, cells))
-    rich.console.Console(width=None if sys.stdout.isatty() else _UNWRAPPED_WIDTH).print(table)
+    # Squeezed to the terminal, ids and numbers would break in the middle.
+    rich.console.Console(width=_UNWRAPPED_WIDTH).print(table)
 
 
 def _position(verdict: Verdict) -> str:
