@@ -26,6 +26,7 @@ def impatient(monkeypatch):
     """For the tests in which a wait has to run out."""
     monkeypatch.setattr(provisioning, "HELLO_SECONDS", 1.5)
     monkeypatch.setattr(provisioning, "QUERY_SECONDS", 0.1)
+    monkeypatch.setattr("tinyhors.ports.BOOT_SECONDS", 0)
     monkeypatch.setattr(provisioning, "SETTINGS_SECONDS", 0.4)
     monkeypatch.setattr(provisioning, "SEED_SECONDS", 0.4)
     monkeypatch.setattr(port_reader, "RECONNECT_SECONDS", 0.05)

@@ -86,7 +86,6 @@ class PortReader(threading.Thread):
             self._port, self._muted_until = port, 0.0
             try:
                 self._finder.remember()
-                self.send(QUERY_RECORD)
                 self._read(port)
             except OSError as error:
                 cause = os.strerror(error.errno) if error.errno else "disconnected"
@@ -97,8 +96,11 @@ class PortReader(threading.Thread):
                     self._port = None
 
     def _read(self, port: Port) -> None:
-        suspected_baud = False
+        suspected_baud = queried = False
         while not self._stopping.is_set():
+            if not queried and not port.booting:
+                queried = True
+                self.send(QUERY_RECORD)
             if lines := port.read(_WAIT_SECONDS):
                 self._inbox.put(Arrival(self, self._clock.now_ms(), lines))
                 self._room.acquire()

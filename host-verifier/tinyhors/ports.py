@@ -12,6 +12,7 @@ from tinyhors import _core
 from tinyhors.errors import TinyHorsError
 
 DEFAULT_BAUD = 115200
+BOOT_SECONDS = 2.5
 
 _READ_BYTES = 4096
 _POLL_SECONDS = 0.005
@@ -79,6 +80,7 @@ class Port:
         self.bytes_read = 0
         self._text_read = 0
         self._heard_record = False
+        self._booted_at = time.monotonic() + BOOT_SECONDS
 
     def __enter__(self) -> "Port":
         return self
@@ -110,6 +112,14 @@ class Port:
         if not data:
             time.sleep(_POLL_SECONDS)
         return data
+
+    @property
+    def booting(self) -> bool:
+        """Whether the board, which opening its port resets, may still be in its bootloader.
+
+        Send nothing meanwhile: each byte keeps a Mega's bootloader waiting for seconds more.
+        """
+        return not self._heard_record and time.monotonic() < self._booted_at
 
     @property
     def garbled(self) -> bool:

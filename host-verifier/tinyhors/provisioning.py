@@ -16,7 +16,6 @@ from tinyhors.store.keys import Key
 from tinyhors.suites import SUITES_BY_CODE
 from tinyhors.text import check_name
 
-# Opening the port resets a board, which is then deaf for up to two seconds.
 HELLO_SECONDS = 8.0
 QUERY_SECONDS = 0.5
 SETTINGS_SECONDS = 2.0
@@ -81,7 +80,8 @@ def _answers(link: Port, seconds: float) -> Iterator[Hello | Reply]:
 def _ask_for_hello(link: Port) -> Hello:
     deadline = time.monotonic() + HELLO_SECONDS
     while time.monotonic() < deadline:
-        link.send(records.QUERY_RECORD)
+        if not link.booting:
+            link.send(records.QUERY_RECORD)
         for answer in _answers(link, QUERY_SECONDS):
             if isinstance(answer, Hello):
                 return answer
