@@ -6,6 +6,7 @@
 
 #include "random_inputs.h"
 #include "tinyhors/crypto/aes128.h"
+#include "tinyhors/crypto/inlining.h"
 
 namespace {
 
@@ -37,7 +38,7 @@ void chooseInputs(RandomInputs& inputs) {
 }
 
 // Counts modulo 2^16, which still tells two runs apart.
-__attribute__((noinline, noclone)) uint16_t ticksOf(Kernel kernel) {
+TINYHORS_OUTLINE uint16_t ticksOf(Kernel kernel) {
   uint16_t ticks = 0;
   TCCR1A = 0;
   TCCR1B = _BV(CS10);
@@ -125,8 +126,9 @@ uint8_t stackCopies[2][48];
 volatile uint8_t nextCopy;
 
 // Copies what a kernel leaves below the stack pointer.
-__attribute__((noinline, noclone)) void copyStackAfter(Kernel kernel) {
+TINYHORS_OUTLINE void copyStackAfter(Kernel kernel) {
   ATOMIC_BLOCK(ATOMIC_RESTORESTATE) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     volatile uint8_t* const top = reinterpret_cast<volatile uint8_t*>(SP);
     for (uint8_t i = 0; i < sizeof stackCopies[0]; ++i) top[-i] = 0;
     kernel();
@@ -134,7 +136,7 @@ __attribute__((noinline, noclone)) void copyStackAfter(Kernel kernel) {
   }
 }
 
-__attribute__((noinline, noclone)) void changeKeyAndBlock() {
+TINYHORS_OUTLINE void changeKeyAndBlock() {
   static RandomInputs inputs(7);
   chooseInputs(inputs);
   checksumOfAllKernels();
@@ -152,15 +154,18 @@ test(kernels_leave_nothing_of_the_key_on_the_stack) {
   }
 }
 
-// Each limit is 2% above the ATmega2560's count. Smaller chips take a few cycles less.
+// Each limit is 2% above the count on the ATmega2560, or with looped rounds on the ATmega328P.
+#if defined(TINYHORS_SMALL_FLASH)
+const uint16_t mostCycles[] = {1656, 2199, 641, 28063, 27361};
+#else
+const uint16_t mostCycles[] = {1663, 1987, 631, 25200, 24221};
+#endif
+
 test(kernels_keep_their_speed) {
   bytesEach = 16;
-  assertLessOrEqual(cyclesOf(expand), 1663U);
-  assertLessOrEqual(cyclesOf(encrypt), 1987U);
-  assertLessOrEqual(cyclesOf(beginSeries), 631U);
-  assertLessOrEqual(cyclesOf(encryptSeries), 25200U);
+  for (uint8_t i = 0; i < 4; ++i) assertLessOrEqual(cyclesOf(kernels[i]), mostCycles[i]);
   bytesEach = 8;
-  assertLessOrEqual(cyclesOf(encryptSeries), 24221U);
+  assertLessOrEqual(cyclesOf(encryptSeries), mostCycles[4]);
 }
 
 #if defined(__AVR_HAVE_ELPM__)

@@ -82,10 +82,12 @@ test(aes_gives_the_fips_answers) {
     Aes128 aes;
     uint8_t out[16];
     tinyhors::aes128Expand(aes, answer.key);
+    assertEqual(memcmp(aes.roundKeys, answer.key, 16), 0);  // AesPrf::getKey() counts on it
     tinyhors::aes128Encrypt(out, aes, answer.plain);
     assertEqual(memcmp(out, answer.cipher, 16), 0);
-    portable::aes128Expand(aes, answer.key);
-    portable::aes128Encrypt(out, aes, answer.plain);
+    portable::Aes128 plainAes;
+    portable::aes128Expand(plainAes, answer.key);
+    portable::aes128Encrypt(out, plainAes, answer.plain);
     assertEqual(memcmp(out, answer.cipher, 16), 0);
   }
 }
@@ -110,10 +112,11 @@ test(aes_agrees_with_the_portable_code) {
     uint8_t in[16];
     inputs.fill(key, sizeof key);
     inputs.fill(in, sizeof in);
-    Aes128 aes;
+    portable::Aes128 plainAes;
     uint8_t expected[16];
-    portable::aes128Expand(aes, key);
-    portable::aes128Encrypt(expected, aes, in);
+    portable::aes128Expand(plainAes, key);
+    portable::aes128Encrypt(expected, plainAes, in);
+    Aes128 aes;
     uint8_t out[16];
     tinyhors::aes128Expand(aes, key);
     tinyhors::aes128Encrypt(out, aes, in);

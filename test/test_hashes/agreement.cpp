@@ -83,6 +83,7 @@ test(sha256_back_end_matches_portable) {
   }
 }
 
+#if !defined(TINYHORS_USE_CRYPTO)  // which has no compression function to call
 test(blake2s_back_end_matches_portable) {
   Random random(4);
   for (unsigned trial = 0; trial < trials; ++trial) {
@@ -98,6 +99,7 @@ test(blake2s_back_end_matches_portable) {
     assertEqual(memcmp(state, expected, sizeof state), 0);
   }
 }
+#endif
 #endif
 
 #if defined(HAS_ROOM_FOR_SERIES)

@@ -1,5 +1,6 @@
 // What only a chip can show: cycle counts, interrupts, and what is left on the stack.
 #include "helpers.h"
+#include "tinyhors/crypto/inlining.h"
 
 #if defined(__AVR__)
 
@@ -21,11 +22,11 @@ uint8_t output[64];
 
 using Kernel = void (*)();
 
-// A signature's digest, with the key's bytes for a midstate.
+// A signature's digest, with the input's first bytes for a midstate.
 template <typename Hash, uint8_t positionBytes>
 void digest() {
   typename Hash::Midstate midstate;
-  memcpy(&midstate, input.key, sizeof midstate);
+  memcpy(&midstate, &input, sizeof midstate);
   Hash hash;
   hash.begin(midstate);
   hash.update(input.label, 16);
@@ -43,7 +44,7 @@ void chooseInput(unsigned trial) {
 }
 
 // Modulo 65,536, which only the portable code exceeds.
-__attribute__((noinline, noclone)) uint16_t cyclesOf(Kernel kernel) {
+TINYHORS_OUTLINE uint16_t cyclesOf(Kernel kernel) {
   TCCR1A = 0;
   TCCR1B = _BV(CS10);
   uint16_t cycles = 0;
@@ -102,10 +103,15 @@ test(digests_survive_interrupts) {
 }
 
 #if defined(TINYHORS_USE_AVR_ASSEMBLY)
-// Here and below, a limit is under 2% above the count on the ATmega2560.
+// Here and below, a limit is under 2% above the count on the ATmega2560 or the ATmega328P.
 test(digests_stay_fast) {
+#if defined(TINYHORS_SMALL_FLASH)
+  assertLessOrEqual(cyclesOf(sha256Digest), 19600U);
+  assertLessOrEqual(cyclesOf(blake2sDigest), 12900U);
+#else
   assertLessOrEqual(cyclesOf(sha256Digest), 18700U);
   assertLessOrEqual(cyclesOf(blake2sDigest), 12600U);
+#endif
 }
 #endif
 
@@ -117,16 +123,17 @@ void series() { tinyhors::blake2sSeries(output, input.key, input.label, input.va
 void keyed() { tinyhors::blake2sKeyed(output, input.key, input.message, 13); }
 
 // Looks for any word of the key in the stack that the kernel has given back.
-__attribute__((noinline, noclone)) bool leavesKeyOnStack(Kernel kernel) {
+TINYHORS_OUTLINE bool leavesKeyOnStack(Kernel kernel) {
   constexpr size_t depth = 600;
   chooseInput(3);
   bool found = false;
   ATOMIC_BLOCK(ATOMIC_RESTORESTATE) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     volatile uint8_t* unused = reinterpret_cast<volatile uint8_t*>(SP) - depth;
     for (size_t i = 0; i < depth; ++i) unused[i] = 0;
     kernel();
     for (size_t at = 0; at + 4 <= depth; ++at) {
-      for (uint8_t start = 0; start < sizeof input.key; start += 4) {
+      for (size_t start = 0; start < sizeof input.key; start += 4) {
         uint8_t same = 0;
         while (same < 4 && unused[at + same] == input.key[start + same]) ++same;
         if (same == 4) found = true;

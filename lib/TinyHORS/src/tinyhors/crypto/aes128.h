@@ -13,9 +13,14 @@
 
 namespace tinyhors {
 
-// An expanded key, in the back end's own layout. Wipe it after use.
+// An expanded key, in the back end's own layout, which begins with the key itself.
+// Wipe it after use.
 struct Aes128 {
+#if defined(TINYHORS_USE_CRYPTO)
+  uint8_t roundKeys[16];  // AESTiny128 derives the others as it goes
+#else
   uint8_t roundKeys[176];
+#endif
 };
 
 void aes128Expand(Aes128& aes, const uint8_t key[16]) TINYHORS_AES128_SYMBOL(aes128Expand);
@@ -47,6 +52,14 @@ void aes128EncryptSeries(uint8_t* out, uint8_t bytesEach, Aes128Series& series, 
 
 // The plain C++ kernels, whichever back end is chosen. Their round keys are in FIPS 197's order.
 namespace portable {
+
+#if defined(TINYHORS_USE_CRYPTO)
+struct Aes128 {
+  uint8_t roundKeys[176];
+};
+#else
+using tinyhors::Aes128;
+#endif
 
 void aes128Expand(Aes128& aes, const uint8_t key[16]);
 void aes128Encrypt(uint8_t out[16], const Aes128& aes, const uint8_t in[16]);

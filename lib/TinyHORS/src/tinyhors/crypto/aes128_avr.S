@@ -176,12 +176,18 @@ whiten:
   eachColumn whitenColumn
   movw  XL, r20
   ret
-  .irp  label, mixFirstRound, mixSecondRound
+
+.macro mixRoutine label
 \label:
-    shiftRows
-    mixColumns
-    ret
-  .endr
+  shiftRows
+  mixColumns
+  ret
+.endm
+
+  mixRoutine mixFirstRound
+#if !defined(TINYHORS_SMALL_FLASH)
+  mixRoutine mixSecondRound
+#endif
 
 .macro callMix label
   farCall \label
@@ -220,7 +226,12 @@ function aes128BeginSeries
   useTable sbox
   substituteColumn s8, s9, s10, s11
   substituteColumn s12, s13, s14, s15
+#if defined(TINYHORS_SMALL_FLASH)
+  moveStateHome
+  callMix mixFirstRound
+#else
   callMix mixSecondRound
+#endif
   eachColumn storeColumn        // secondRound
   clr   ZL
   .rept 4
@@ -231,20 +242,28 @@ endFunction aes128BeginSeries
 
 // ---- aes128Encrypt(out r24, aes r22, in r20)
 //
-// From round 3 on this is a series of one block, so the series must follow it in this file and
-// take over the state's names.
+// After its first rounds this is a series of one block, so the series must follow it in this file
+// and take over the state's names.
 
 function aes128Encrypt
   nameState
   farCall whiten
+#if defined(TINYHORS_SMALL_FLASH)
+  mov   thirdKey, r22
+  subi  thirdKey, -3 * 16
+#endif
+  ldi   bytesEach, 16
+  ldi   ZL, 1
+  mov   count, ZL
+#if defined(TINYHORS_SMALL_FLASH)
+  farJump nextRound
+#else
   callMix mixFirstRound
   substituteColumns
   callMix mixSecondRound
   substituteColumns
-  ldi   bytesEach, 16
-  ldi   ZL, 1
-  mov   count, ZL
   farJump thirdRound
+#endif
 endFunction aes128Encrypt
 
 // ---- aes128EncryptSeries(out r24, bytesEach r22, series r20, aes r18, values r16, count r14)
@@ -280,12 +299,18 @@ endFunction aes128Encrypt
   addToSecondRound \row, 3, \byte
 .endm
 
-.macro writeColumn a, b, c, d
-  .irp  byte, \a, \b, \c, \d
+// Adds the last round key, and writes the output up to byte `end`.
+.macro writeBytes end, bytes:vararg
+  .irp  byte, \bytes
     ld    ZL, Y+
     eor   \byte, ZL
     st    X+, \byte
   .endr
+#if defined(TINYHORS_SMALL_FLASH)
+  .if \end < 16
+    stopAfter \end
+  .endif
+#endif
 .endm
 
 // Writes output byte `index` straight from round 9's mixed columns. Y is at that round's k2 and k3
@@ -362,6 +387,23 @@ lowByte:
   spreadByte secondRound+12, 2, s14, s15, s12, s13
   movw  YL, thirdKey
 
+#if defined(TINYHORS_SMALL_FLASH)
+nextRound:
+  shiftRows
+  mixColumns
+  mov   ZL, YL
+  sub   ZL, thirdKey
+  cpi   ZL, 6 * 16 + 8  // halfway through round 9's key
+  brne  1f
+  rjmp  lastRound
+1:
+  substituteColumns
+  moveStateHome
+  rjmp  nextRound
+lastRound:
+  shiftRows             // only the names, as they were at the jump
+  eachColumn nameMixedColumn
+#else
 thirdRound:
   .rept 6
     shiftRows
@@ -370,15 +412,21 @@ thirdRound:
   .endr
   shiftRows
   mixColumns
+#endif
   useTable sbox
+#if !defined(TINYHORS_SMALL_FLASH)
   sbrs  bytesEach, 4
   rjmp  partOfBlock
+#endif
   eachColumn substituteColumn
   // The last ShiftRows is spelt out, so that partOfBlock finds the names unchanged.
-  writeColumn s0, s5, s10, s15
-  writeColumn s4, s9, s14, s3
-  writeColumn s8, s13, s2, s7
-  writeColumn s12, s1, s6, s11
+  writeBytes 4, s0, s5, s10, s15
+  writeBytes 6, s4, s9
+  writeBytes 8, s14, s3
+  writeBytes 9, s8
+  writeBytes 12, s13, s2, s7
+  writeBytes 16, s12, s1, s6, s11
+#if !defined(TINYHORS_SMALL_FLASH)
   nextBlockOrLeave
 
 partOfBlock:
@@ -398,6 +446,7 @@ partOfBlock:
   writeByte 9, s12, s13
   writeByte 10, s2
   writeByte 11, s6, s7
+#endif
 blockWritten:
   nextBlockOrLeave
 endFunction aes128EncryptSeries

@@ -141,6 +141,15 @@
   eachColumn substituteColumn
 .endm
 
+// After one round from nameState, moves each byte back to where nameState has it, so that a loop
+// can run the same code again. Each move fills the register that the one before it freed.
+.macro moveStateHome
+  .irp  byte, s11, s2, s1, s0, s5, s4, s9, s8, s13, s12, s1, s3, s10, s3, s6, s15, s6, s7, s14, s7
+    mov   spare, \byte
+    swapNames spare, \byte
+  .endr
+.endm
+
 // Scratch registers of the key schedule.
 #define packed0 r16
 #define packed1 r17

@@ -6,6 +6,9 @@
 //   TINYHORS_USE_EXTERNAL   the program supplies the kernels, as the host verifier does
 #pragma once
 
+// The Arduino IDE has no build flags for a sketch: there, take the slashes off this line.
+// #define TINYHORS_USE_CRYPTO
+
 #if defined(TINYHORS_USE_PORTABLE) + defined(TINYHORS_USE_CRYPTO) + \
         defined(TINYHORS_USE_EXTERNAL) >                            \
     1
@@ -19,5 +22,13 @@
 #define TINYHORS_USE_AVR_ASSEMBLY
 #else
 #define TINYHORS_USE_PORTABLE
+#endif
+#endif
+
+// Where flash is 32 KB or less, the assembly loops instead of writing each step out.
+#if defined(TINYHORS_USE_AVR_ASSEMBLY)
+#include <avr/io.h>
+#if FLASHEND < 0x8000
+#define TINYHORS_SMALL_FLASH
 #endif
 #endif

@@ -16,22 +16,28 @@ void tinyhors_blake2sSeries(uint8_t* out, const uint8_t key[32], const uint8_t l
 namespace tinyhors {
 namespace {
 
-constexpr size_t stateBytes = 32;
-
-void setInitialState(uint32_t state[8]) {
-  portable::setInitialWords(state);
-  state[0] ^= TINYHORS_BLAKE2S_PARAMETERS;
-}
-
 // Not inlined, so that blake2sKeyed() does not hold this frame while it calls the series kernel.
-TINYHORS_HASH_NOINLINE void hashKeyAndData(uint8_t out[32], const uint8_t key[32],
-                                           const uint8_t* data, uint8_t length) {
+TINYHORS_NEVER_INLINE void hashKeyAndData(uint8_t out[32], const uint8_t key[32],
+                                          const uint8_t* data, uint8_t length) {
   Blake2s hash;
   hash.begin();
   hash.update(key, 32);
   hash.update(data, length);
   hash.finish(out);
   wipe(&hash, sizeof hash);
+}
+
+}  // namespace
+
+#if !defined(TINYHORS_USE_CRYPTO)
+
+namespace {
+
+constexpr size_t stateBytes = 32;
+
+void setInitialState(uint32_t state[8]) {
+  portable::setInitialWords(state);
+  state[0] ^= TINYHORS_BLAKE2S_PARAMETERS;
 }
 
 }  // namespace
@@ -76,7 +82,7 @@ void Blake2s::update(const uint8_t* data, size_t length) {
 
 // Apart from update(), so that a short piece does not pay for saving this loop's registers.
 // A full block waits for more data, because the last one is compressed differently.
-TINYHORS_HASH_NOINLINE void Blake2s::updateAcrossBlocks(const uint8_t* data, size_t length) {
+TINYHORS_NEVER_INLINE void Blake2s::updateAcrossBlocks(const uint8_t* data, size_t length) {
   uint_fast8_t room = sizeof block_ - used_;
   do {
     hashCopy(block_ + sizeof block_ - room, data, room);
@@ -104,6 +110,8 @@ void Blake2s::finish(uint8_t digest[32]) {
   memcpy(digest, state_, stateBytes);
 #endif
 }
+
+#endif
 
 void blake2sKeyed(uint8_t out[32], const uint8_t key[32], const uint8_t* data, uint8_t length) {
 #if defined(TINYHORS_USE_AVR_ASSEMBLY)

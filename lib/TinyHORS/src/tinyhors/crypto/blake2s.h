@@ -13,7 +13,11 @@ class Blake2s {
  public:
   // The state after exactly one block that is not the last.
   struct Midstate {
+#if defined(TINYHORS_USE_CRYPTO)
+    uint8_t prefix[64];
+#else
     uint32_t words[8];
+#endif
   };
 
   static void absorbPrefix(Midstate& midstate, const uint8_t block[64]);
@@ -26,6 +30,9 @@ class Blake2s {
   void finish(uint8_t digest[32]);
 
  private:
+#if defined(TINYHORS_USE_CRYPTO)
+  uint64_t engine_[15];  // room for one of Crypto's BLAKE2s objects
+#else
   void updateAcrossBlocks(const uint8_t* data, size_t length);
 
 #if defined(TINYHORS_USE_AVR_ASSEMBLY)
@@ -36,6 +43,7 @@ class Blake2s {
   uint8_t block_[64];
   uint32_t compressed_;  // bytes before those in block_
   uint8_t used_;
+#endif
 };
 
 // The hash of key || data, for a length of at most 32. This is not RFC 7693's keyed mode.
@@ -47,6 +55,7 @@ void blake2sSeries(uint8_t* out, const uint8_t key[32], const uint8_t label[16],
                    const uint16_t* values, uint8_t count);
 
 // The chosen back end's compression function; length counts the bytes up to this block's last.
+// Crypto keeps its own private, so there is none under TINYHORS_USE_CRYPTO.
 void blake2sCompress(uint32_t state[8], const uint8_t block[64], uint32_t length, bool last);
 
 namespace portable {

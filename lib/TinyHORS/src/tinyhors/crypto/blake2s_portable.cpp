@@ -10,8 +10,8 @@ namespace {
 const uint8_t sigma[10 * 16] TINYHORS_HASH_TABLE = {TINYHORS_BLAKE2S_SIGMA};
 
 // The function G, on the two message words that sigma names from `at` on.
-TINYHORS_HASH_INLINE void mix(uint32_t& a, uint32_t& b, uint32_t& c, uint32_t& d,
-                              const uint8_t block[64], unsigned at) {
+TINYHORS_ALWAYS_INLINE void mix(uint32_t& a, uint32_t& b, uint32_t& c, uint32_t& d,
+                                const uint8_t block[64], unsigned at) {
   a += load32(block + 4 * TINYHORS_HASH_BYTE(sigma, at)) + b;
   d = rotateRight(d ^ a, 16);
   c += d;

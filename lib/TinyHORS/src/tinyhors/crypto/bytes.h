@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "tinyhors/crypto/inlining.h"
+
 #if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
 #error "TinyHORS needs a little-endian processor."
 #endif
@@ -28,7 +30,7 @@ inline void store16(uint8_t out[2], uint16_t value) { memcpy(out, &value, sizeof
 inline void store32(uint8_t out[4], uint32_t value) { memcpy(out, &value, sizeof value); }
 
 // Zeroes memory even where the compiler can see that nothing reads it again.
-inline void wipe(void* memory, size_t length) {
+TINYHORS_OUTLINE inline void wipe(void* memory, size_t length) {
 #if defined(__GNUC__)
   memset(memory, 0, length);
   __asm__ __volatile__("" : : "r"(memory) : "memory");

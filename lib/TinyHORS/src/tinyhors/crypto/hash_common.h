@@ -6,6 +6,7 @@
 
 #include "tinyhors/crypto/backend.h"
 #include "tinyhors/crypto/hash_constants.h"
+#include "tinyhors/crypto/inlining.h"
 
 #if defined(__AVR__)
 #include <avr/pgmspace.h>
@@ -26,23 +27,17 @@
 #define TINYHORS_HASH_BYTE(table, i) (table)[i]
 #endif
 
-// -Os would otherwise turn each rotation into a call, and on AVR into a loop as well.
-#if defined(__GNUC__)
-#define TINYHORS_HASH_INLINE inline __attribute__((always_inline))
-#define TINYHORS_HASH_NOINLINE __attribute__((noinline))
-#else
-#define TINYHORS_HASH_INLINE inline
-#define TINYHORS_HASH_NOINLINE
-#endif
-
 #if defined(TINYHORS_USE_AVR_ASSEMBLY)
-extern "C" void tinyhors_hashCopy(void* to, const void* from, uint8_t length);
+extern "C" {
+void tinyhors_hashCopy(void* to, const void* from, uint8_t length);
+void tinyhors_hashSetInitialWords(uint32_t words[8]);
+}
 #endif
 
 namespace tinyhors {
 
 // Copies at most a block.
-TINYHORS_HASH_INLINE void hashCopy(void* to, const void* from, uint_fast8_t length) {
+TINYHORS_ALWAYS_INLINE void hashCopy(void* to, const void* from, uint_fast8_t length) {
 #if defined(TINYHORS_USE_AVR_ASSEMBLY)
   tinyhors_hashCopy(to, from, length);
 #else
@@ -52,11 +47,14 @@ TINYHORS_HASH_INLINE void hashCopy(void* to, const void* from, uint_fast8_t leng
 
 namespace portable {
 
-TINYHORS_HASH_INLINE uint32_t rotateRight(uint32_t word, unsigned count) {
+TINYHORS_ALWAYS_INLINE uint32_t rotateRight(uint32_t word, unsigned count) {
   return word >> count | word << (32 - count);
 }
 
-TINYHORS_HASH_NOINLINE inline void setInitialWords(uint32_t words[8]) {
+inline void setInitialWords(uint32_t words[8]) {
+#if defined(TINYHORS_USE_AVR_ASSEMBLY)
+  tinyhors_hashSetInitialWords(words);
+#else
   words[0] = TINYHORS_HASH_IV0;
   words[1] = TINYHORS_HASH_IV1;
   words[2] = TINYHORS_HASH_IV2;
@@ -65,6 +63,7 @@ TINYHORS_HASH_NOINLINE inline void setInitialWords(uint32_t words[8]) {
   words[5] = TINYHORS_HASH_IV5;
   words[6] = TINYHORS_HASH_IV6;
   words[7] = TINYHORS_HASH_IV7;
+#endif
 }
 
 }  // namespace portable

@@ -15,7 +15,7 @@ namespace tinyhors {
 namespace {
 
 // May overwrite the block.
-TINYHORS_HASH_INLINE void compressInPlace(uint32_t state[8], uint8_t block[64]) {
+TINYHORS_ALWAYS_INLINE void compressInPlace(uint32_t state[8], uint8_t block[64]) {
 #if defined(TINYHORS_USE_AVR_ASSEMBLY)
   tinyhors_sha256CompressInPlace(state, block);
 #else
@@ -23,8 +23,15 @@ TINYHORS_HASH_INLINE void compressInPlace(uint32_t state[8], uint8_t block[64]) 
 #endif
 }
 
-TINYHORS_HASH_INLINE uint32_t swapBytes(uint32_t word) {
-  return word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24;
+TINYHORS_ALWAYS_INLINE void storeBigEndian(uint8_t* out, const uint32_t* words, uint8_t count) {
+#if defined(TINYHORS_USE_AVR_ASSEMBLY)
+  tinyhors_sha256StoreBigEndian(out, words, count);
+#else
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t word = words[i];
+    store32(out + 4 * i, word << 24 | (word & 0xFF00) << 8 | (word >> 8 & 0xFF00) | word >> 24);
+  }
+#endif
 }
 
 }  // namespace
@@ -35,7 +42,7 @@ void sha256Compress(uint32_t state[8], const uint8_t block[64]) {
   hashCopy(schedule, block, sizeof schedule);
   compressInPlace(state, schedule);
 }
-#elif !defined(TINYHORS_USE_EXTERNAL)
+#elif defined(TINYHORS_USE_PORTABLE)
 void sha256Compress(uint32_t state[8], const uint8_t block[64]) {
   portable::sha256Compress(state, block);
 }
@@ -56,48 +63,34 @@ void Sha256::begin(const Midstate& midstate) {
   hashCopy(state_, midstate.words, sizeof state_);
 }
 
-void Sha256::update(const uint8_t* data, size_t length) {
-  const uint_fast8_t used = length_ % sizeof block_;
-  if (length >= sizeof block_ - used) {
-    updateAcrossBlocks(data, length);
-  } else if (length != 0) {  // else data may be null
-    length_ += length;
-    hashCopy(block_ + used, data, length);
+TINYHORS_OUTLINE void Sha256::update(const uint8_t* data, size_t length) {
+  uint_fast8_t used = static_cast<uint8_t>(length_) % 64;
+  length_ += length;
+  for (; length != 0; used = 0) {  // else data may be null
+    uint_fast8_t piece = sizeof block_ - used;
+    if (length < piece) piece = length;
+    hashCopy(block_ + used, data, piece);
+    data += piece;
+    length -= piece;
+    if (static_cast<uint8_t>(used + piece) == sizeof block_) compressInPlace(state_, block_);
   }
 }
 
-// Apart from update(), so that a short piece does not pay for saving this loop's registers.
-TINYHORS_HASH_NOINLINE void Sha256::updateAcrossBlocks(const uint8_t* data, size_t length) {
-  uint_fast8_t room = sizeof block_ - length_ % sizeof block_;
-  length_ += length;
-  do {
-    hashCopy(block_ + sizeof block_ - room, data, room);
+TINYHORS_OUTLINE void Sha256::finish(uint8_t digest[32]) {
+  const uint_fast8_t used = static_cast<uint8_t>(length_) % 64;
+  memset(block_ + used, 0, static_cast<uint8_t>(sizeof block_ - used));
+  block_[used] = 0x80;
+  if (used >= 56) {
     compressInPlace(state_, block_);
-    data += room;
-    length -= room;
-    room = sizeof block_;
-  } while (length >= sizeof block_);
-  hashCopy(block_, data, length);
-}
-
-void Sha256::finish(uint8_t digest[32]) {
-  uint_fast8_t used = length_ % sizeof block_;
-  block_[used++] = 0x80;
-  if (used > 56) {
-    memset(block_ + used, 0, sizeof block_ - used);
-    compressInPlace(state_, block_);
-    used = 0;
+    memset(block_, 0, sizeof block_);
   }
   // The length in bits has at most 35 of its 64.
-  memset(block_ + used, 0, 59 - used);
-  block_[59] = static_cast<uint8_t>(length_ >> 24) >> 5;
-  store32(block_ + 60, swapBytes(length_ << 3));
+  const uint8_t highByte = length_ >> 24;
+  block_[59] = highByte / 32;
+  length_ <<= 3;
+  storeBigEndian(block_ + 60, &length_, 1);
   compressInPlace(state_, block_);
-#if defined(TINYHORS_USE_AVR_ASSEMBLY)
-  tinyhors_sha256StoreBigEndian(digest, state_, 8);
-#else
-  for (size_t i = 0; i < 8; ++i) store32(digest + 4 * i, swapBytes(state_[i]));
-#endif
+  storeBigEndian(digest, state_, 8);
 }
 
 }  // namespace tinyhors

@@ -25,11 +25,9 @@ class Sha256 {
   void finish(uint8_t digest[32]);
 
  private:
-  void updateAcrossBlocks(const uint8_t* data, size_t length);
-
+  uint32_t length_;
   uint32_t state_[8];
   uint8_t block_[64];
-  uint32_t length_;
 };
 
 // The chosen back end's compression function. Under TINYHORS_USE_EXTERNAL the program defines it.

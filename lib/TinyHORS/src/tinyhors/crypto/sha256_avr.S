@@ -292,11 +292,18 @@ function tinyhors_sha256CompressInPlace
   advance Z, -64
   movw YL, ZL
   load_big_endian OLDEST, Y
-.Ltwo_words:
+.Lextend:
+#if defined(TINYHORS_SMALL_FLASH)
+  next_word EVEN, may_wrap=1
+  copy_word TEMP, EVEN  // the two change places, so one copy of the code serves both
+  copy_word EVEN, ODD
+  copy_word ODD, TEMP
+#else
   next_word EVEN
   next_word ODD, may_wrap=1
+#endif
   cpse ZL, BLOCK_END
-  rjmp .Ltwo_words
+  rjmp .Lextend
   advance Z, -64
   .irp register, 29,28,27,26,23,22,21,20,15,14,13,12,11,10,9,8
     pop \register

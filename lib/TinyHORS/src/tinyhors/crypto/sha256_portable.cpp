@@ -8,12 +8,12 @@ namespace {
 
 const uint32_t roundConstants[64] TINYHORS_HASH_TABLE = {TINYHORS_SHA256_ROUND_CONSTANTS};
 
-TINYHORS_HASH_INLINE uint32_t loadBigEndian(const uint8_t in[4]) {
+TINYHORS_ALWAYS_INLINE uint32_t loadBigEndian(const uint8_t in[4]) {
   return uint32_t{in[0]} << 24 | uint32_t{in[1]} << 16 | uint32_t{in[2]} << 8 | in[3];
 }
 
 // Replaces the oldest of the last 16 words of the schedule with word i.
-TINYHORS_HASH_INLINE void extendSchedule(uint32_t w[16], unsigned i) {
+TINYHORS_ALWAYS_INLINE void extendSchedule(uint32_t w[16], unsigned i) {
   const uint32_t x = w[(i - 15) % 16];
   const uint32_t y = w[(i - 2) % 16];
   w[i % 16] += (rotateRight(x, 7) ^ rotateRight(x, 18) ^ x >> 3) + w[(i - 7) % 16] +

@@ -26,7 +26,7 @@ uint8_t LineReader::feed(uint8_t character) {
 
 void LineReader::wipeRecord() { wipe(bytes_, sizeof bytes_); }
 
-void LineReader::feedText(uint8_t character) {
+TINYHORS_OUTLINE void LineReader::feedText(uint8_t character) {
   if (character != linePrefix(matched_)) {
     for (uint8_t at = 0; at < matched_ && handler_ != nullptr; ++at) handler_(linePrefix(at));
     matched_ = 0;

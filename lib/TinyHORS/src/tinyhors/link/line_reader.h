@@ -33,7 +33,7 @@ class LineReader {
   uint8_t carriedBits_ = 0;
   uint8_t carry_ = 0;
   bool afterReturn_ = false;
-  uint8_t bytes_[longestHostRecord + 2] = {};
+  uint8_t bytes_[longestHostRecord + 2];
 };
 
 }  // namespace tinyhors

@@ -19,14 +19,14 @@ Status BasicLink::begin() {
   return result;
 }
 
-Status BasicLink::startSigner() {
+TINYHORS_OUTLINE Status BasicLink::startSigner() {
   heardVerifier_ = false;
   resendsLeft_ = 0;
   offered_.identity.code = 0;
   return driver_.begin(signer_);
 }
 
-Status BasicLink::status() {
+TINYHORS_OUTLINE Status BasicLink::status() {
   const Status result = driver_.status(signer_);
   if (!result) return result;
   const Needs needs = driver_.needs(signer_);
@@ -65,13 +65,13 @@ void BasicLink::handle(const uint8_t* record, uint8_t length, uint32_t ageMs) {
 void BasicLink::takeReceipt(const uint8_t* record, uint8_t length, uint32_t ageMs) {
   if (!driver_.hear(signer_, record, length, ageMs)) return;
   heardVerifier_ = true;
-  if (acceptedBy(record) == framePosition_) resendsLeft_ = 0;
+  if (acknowledges(record, framePosition_)) resendsLeft_ = 0;
 }
 
 Status BasicLink::takeSettings(const uint8_t* record, uint8_t length) {
   offered_.identity.code = 0;
   HelloRecord state;
-  driver_.describe(state, signer_);
+  driver_.describe(signer_, state);
   const Status held = static_cast<Status::Code>(state.status);
   if (held || held == Status::noKeysLeft) return Status::alreadyProvisioned;
   if (held != Status::notProvisioned) return held;
@@ -97,7 +97,8 @@ Status BasicLink::takeSeed(const uint8_t* record, uint8_t length) {
   }
   const Status stored = driver_.provision(signer_, offered_, request.seed, length - seedOffset);
   const Status begun = startSigner();
-  return stored ? begun : stored;
+  if (!stored) return stored;
+  return begun;
 }
 
 // Whether the signer cannot go on until the verifier has the frame in message_.
@@ -135,10 +136,10 @@ size_t BasicLink::write(uint8_t value) {
   return 1;
 }
 
-Status BasicLink::endMessage() {
+TINYHORS_OUTLINE Status BasicLink::endMessage() {
   Status result = draft_;
   if (result) result = status();
-  if (result) result = driver_.sign(framePosition_, signer_, message_, length_);
+  if (result) result = driver_.sign(signer_, framePosition_, message_, length_);
   if (!result) return result;
   draft_ = Status::noMessage;
   resendsLeft_ = heardVerifier_ ? optionalResends : 0;
@@ -150,11 +151,11 @@ void BasicLink::sendHello() {
   HelloRecord hello;
   hello.type = helloType;
   hello.version = linkVersion;
-  driver_.describe(hello, signer_);
+  driver_.describe(signer_, hello);
   send(&hello, sizeof hello);
 }
 
-void BasicLink::sendFrame() { send(nullptr, 0); }
+TINYHORS_OUTLINE void BasicLink::sendFrame() { send(nullptr, 0); }
 
 void BasicLink::send(const void* record, uint8_t length) {
   if (beforeSending_ != nullptr) beforeSending_();
@@ -162,7 +163,7 @@ void BasicLink::send(const void* record, uint8_t length) {
   if (record != nullptr) {
     line.add(record, length);
   } else {
-    driver_.write(line, signer_, message_, length_);
+    driver_.write(signer_, line, message_, length_);
   }
   // A line that the port would not take is a lost line, which the protocol allows for.
   line.finish();

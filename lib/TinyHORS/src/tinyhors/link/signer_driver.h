@@ -14,46 +14,42 @@
 
 namespace tinyhors {
 
-// Holds no state: each call names the signer.
-class Driver {
- public:
-  virtual Status begin(void* signer) const = 0;
-  virtual Status status(void* signer) const = 0;
-  virtual Needs needs(void* signer) const = 0;
-  virtual void describe(HelloRecord& hello, void* signer) const = 0;
-  virtual bool suits(const KeySettings& settings) const = 0;
-  virtual Status provision(void* signer, const KeySettings& settings, const uint8_t* seed,
-                           uint8_t seedBytes) const = 0;
-  virtual Status hear(void* signer, const uint8_t* record, uint8_t length,
-                      uint32_t ageMs) const = 0;
-  virtual Status sign(Position& position, void* signer, const uint8_t* message,
-                      size_t length) const = 0;
+// The calls to one type of signer. Each names the signer first.
+struct Driver {
+  Status (*begin)(void* signer);
+  Status (*status)(void* signer);
+  Needs (*needs)(void* signer);
+  void (*describe)(void* signer, HelloRecord& hello);
+  bool (*suits)(const KeySettings& settings);
+  Status (*provision)(void* signer, const KeySettings& settings, const uint8_t* seed,
+                      uint8_t seedBytes);
+  Status (*hear)(void* signer, const uint8_t* record, uint8_t length, uint32_t ageMs);
+  Status (*sign)(void* signer, Position& position, const uint8_t* message, size_t length);
   // Whether the signer's last signature is still the one at `position`.
-  virtual bool holds(void* signer, const Position& position) const = 0;
+  bool (*holds)(void* signer, const Position& position);
   // Writes the record of the last signature. The secrets are made as the port takes them, so no
   // buffer has to hold them all.
-  virtual void write(LineWriter<Print>& line, void* signer, const uint8_t* message,
-                     size_t length) const = 0;
-
- protected:
-  ~Driver() = default;
+  void (*write)(void* signer, LineWriter<Print>& line, const uint8_t* message, size_t length);
 };
 
 template <class Signer>
-class SignerDriver final : public Driver {
+class SignerDriver {
  public:
-  static const SignerDriver instance;
+  static const Driver instance;
 
-  constexpr SignerDriver() = default;
+ private:
+  using Suite = typename Signer::Suite;
 
-  Status begin(void* signer) const override { return of(signer).begin(); }
-  Status status(void* signer) const override { return of(signer).status(); }
+  static Signer& of(void* signer) { return *static_cast<Signer*>(signer); }
 
-  Needs needs(void* signer) const override {
+  static Status begin(void* signer) { return of(signer).begin(); }
+  static Status status(void* signer) { return of(signer).status(); }
+
+  static Needs needs(void* signer) {
     return of(signer).keyStatus_ ? of(signer).positions_.needs() : Needs::nothing;
   }
 
-  void describe(HelloRecord& hello, void* signer) const override {
+  static void describe(void* signer, HelloRecord& hello) {
     Signer& self = of(signer);
     Status status = self.keyStatus();
     memcpy(hello.id, self.identity_.id, idBytes);
@@ -64,50 +60,51 @@ class SignerDriver final : public Driver {
     hello.status = status.code();
   }
 
-  bool suits(const KeySettings& settings) const override { return settings.suit<Suite>(); }
+  static bool suits(const KeySettings& settings) { return settings.suit<Suite>(); }
 
-  Status provision(void* signer, const KeySettings& settings, const uint8_t* seed,
-                   uint8_t seedBytes) const override {
+  static Status provision(void* signer, const KeySettings& settings, const uint8_t* seed,
+                          uint8_t seedBytes) {
     if (seedBytes != Suite::seedBytes) return Status::badKeySettings;
     return storeKey(of(signer).ledger_.storage(), settings, seed, seedBytes);
   }
 
-  Status hear(void* signer, const uint8_t* record, uint8_t length, uint32_t ageMs) const override {
+  static Status hear(void* signer, const uint8_t* record, uint8_t length, uint32_t ageMs) {
     return of(signer).hear(record, length, ageMs);
   }
 
-  Status sign(Position& position, void* signer, const uint8_t* message,
-              size_t length) const override {
+  static Status sign(void* signer, Position& position, const uint8_t* message, size_t length) {
     const Status result = of(signer).signInPlace(message, length);
     if (result) position = positionOf<Suite>(of(signer).lastHeader_);
     return result;
   }
 
-  bool holds(void* signer, const Position& position) const override {
-    return of(signer).released_ && positionOf<Suite>(of(signer).lastHeader_) == position;
+  static bool holds(void* signer, const Position& position) {
+    return of(signer).released_ && isAt<Suite>(of(signer).lastHeader_, position);
   }
 
-  void write(LineWriter<Print>& line, void* signer, const uint8_t* message,
-             size_t length) const override {
+  static void write(void* signer, LineWriter<Print>& line, const uint8_t* message, size_t length) {
     Signer& self = of(signer);
     line.add(self.lastHeader_, 1);
     line.add(message, length);
     line.add(self.lastHeader_, sizeof self.lastHeader_);
-    for (uint8_t index = 0; index < Suite::k; ++index) {
-      uint8_t secret[Suite::n];
-      self.reveal(secret, index, 1);
-      line.add(secret, sizeof secret);
+    const uint16_t* column = self.keys_.columns;
+    for (const auto* group = self.keys_.groups; column != self.keys_.columns + Suite::k; ++group) {
+      for (uint8_t left = group->count; left != 0; --left) addSecret(self, line, *group, column++);
     }
   }
 
- private:
-  using Suite = typename Signer::Suite;
-
-  static Signer& of(void* signer) { return *static_cast<Signer*>(signer); }
+  TINYHORS_OUTLINE static void addSecret(Signer& self, LineWriter<Print>& line,
+                                         const typename Signer::Group& group,
+                                         const uint16_t* column) {
+    uint8_t secret[Suite::n];
+    self.reveal(secret, group, column, 1);
+    line.add(secret, sizeof secret);
+  }
 };
 
 template <class Signer>
-const SignerDriver<Signer> SignerDriver<Signer>::instance{};
+const Driver SignerDriver<Signer>::instance = {begin,     status, needs, describe, suits,
+                                               provision, hear,   sign,  holds,    write};
 
 }  // namespace tinyhors
 

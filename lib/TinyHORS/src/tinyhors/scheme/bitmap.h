@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "tinyhors/scheme/bits.h"
 #include "tinyhors/scheme/selection.h"
 #include "tinyhors/scheme/suite.h"
 
@@ -86,31 +87,45 @@ class BasicBitmap {
 
   // Finds the secrets at `indices` (ascending, below t) in one pass. Not for an exhausted
   // bitmap. `indices` may be `keys.columns`.
-  void lookUp(Keys& keys, const uint16_t indices[mumRevealed]) const {
-    uint8_t done = 0;
+  TINYHORS_OUTLINE void lookUp(Keys& keys, const uint16_t indices[mumRevealed]) const {
+    const uint16_t* index = indices;
+    const uint16_t last = indices[mumRevealed - 1];
+    typename Keys::Group* group = keys.groups;
+    uint16_t* columns = keys.columns;
+    uint8_t groupCount = 0;
     uint16_t before = 0;
-    keys.groupCount = 0;
-    for (const uint8_t* slot = order_; done < mumRevealed; ++slot) {
-      const uint16_t after = before + rowCounts_[*slot];
-      uint8_t count = 0;
-      while (done + count < mumRevealed && indices[done + count] < after) ++count;
+    for (const uint8_t* age = order_; before <= last; ++age) {
+      const uint8_t slot = *age;
+      const uint16_t after = before + rowCounts_[slot];
+      const uint16_t* end = index;
+      if (last < after) {
+        end = indices + mumRevealed;
+      } else {
+        while (*end < after) ++end;
+      }
+      const uint8_t count = end - index;
       if (count != 0) {
-        keys.groups[keys.groupCount++] = {rows[*slot].number, count};
-        lookUpInRow(keys.columns + done, *slot, indices + done, count, before);
-        done += count;
+        *group++ = {rows[slot].number, count};
+        ++groupCount;
+        lookUpInRow(columns, rows[slot].bits, blockCounts_[slot], index, count, before);
+        columns += count;
+        index = end;
       }
       before = after;
     }
+    keys.groupCount = groupCount;
   }
 
   // Takes one step: clears what lookUp() has just found, and refills if the window is short.
-  void spend(const Keys& keys) {
+  TINYHORS_OUTLINE void spend(const Keys& keys) {
     const uint16_t* column = keys.columns;
     const uint8_t* slot = order_;
-    for (uint8_t group = 0; group < keys.groupCount; ++group) {
-      while (rows[*slot].number != keys.groups[group].row) ++slot;
-      clearInRow(*slot, column, keys.groups[group].count);
-      column += keys.groups[group].count;
+    const typename Keys::Group* group = keys.groups;
+    for (uint8_t left = keys.groupCount; left != 0; --left, ++group) {
+      while (rows[*slot].number != group->row) ++slot;
+      rowCounts_[*slot] -= group->count;
+      clearInRow(rows[*slot].bits, blockCounts_[*slot], column, group->count);
+      column += group->count;
     }
     unused_ -= mumRevealed;
     ++position_.step;
@@ -122,56 +137,37 @@ class BasicBitmap {
 
  private:
   // A count for each block lets a look-up read a few bytes of a row instead of all of it.
-  static constexpr uint8_t blockBytes = 8;
+  static constexpr uint8_t blockBytes = 16;
   static constexpr uint8_t blockBits = 8 * blockBytes;
   static constexpr uint8_t rowBlocks = mumRowSecrets / blockBits;
 
-  static uint8_t countBits(uint8_t bits) {
-    bits -= (bits >> 1) & 0x55;
-    bits = (bits & 0x33) + ((bits >> 2) & 0x33);
-    return (bits + (bits >> 4)) & 0x0F;
-  }
-
-  // The place, within one block, of the set bit that has `rank` set bits before it.
-  static uint8_t selectBit(const uint8_t* block, uint8_t rank) {
-    uint8_t place = 0;
-    uint8_t bits = *block;
-    for (uint8_t count = countBits(bits); rank >= count; count = countBits(bits)) {
-      rank -= count;
-      place += 8;
-      bits = *++block;
-    }
-    for (; rank != 0; --rank) bits &= bits - 1;
-    for (; (bits & 1) == 0; bits >>= 1) ++place;
-    return place;
-  }
-
-  void lookUpInRow(uint16_t* columns, uint8_t slot, const uint16_t* indices, uint8_t count,
-                   uint16_t before) const {
-    const uint8_t* blockCount = blockCounts_[slot];
-    const uint8_t* const bits = rows[slot].bits;
-    uint8_t offset = 0;
+  TINYHORS_OUTLINE static void lookUpInRow(uint16_t* columns, const uint8_t* bits,
+                                           const uint8_t* blockCounts, const uint16_t* indices,
+                                           uint8_t count, uint16_t before) {
+    const uint8_t* next = blockCounts;  // `before` counts the set bits before this block
     do {
       const uint16_t index = *indices++;
-      uint16_t rank = index - before;
-      for (; rank >= *blockCount; offset += blockBytes) rank -= *blockCount++;
-      before = index - rank;
-      *columns++ = offset * 8 + selectBit(bits + offset, rank);
+      while (before <= index) {
+        TINYHORS_HOLD_IN("x", next);
+        before += *next;
+        ++next;
+      }
+      const uint8_t block = next - blockCounts - 1;
+      const int8_t after = before - index - 1;
+      *columns++ = selectBit(bits, block * blockBytes, blockBytes, next[-1] - 1 - after, after);
     } while (--count != 0);
   }
 
-  void clearInRow(uint8_t slot, const uint16_t* columns, uint8_t count) {
-    uint8_t* const bits = rows[slot].bits;
-    uint8_t* const blockCounts = blockCounts_[slot];
-    rowCounts_[slot] -= count;
+  TINYHORS_OUTLINE static void clearInRow(uint8_t* bits, uint8_t* blockCounts,
+                                          const uint16_t* columns, uint8_t count) {
     do {
-      const uint16_t column = *columns++;
-      const uint8_t offset = column >> 3;
-      // Three tests are quicker on AVR than a shift by a variable.
-      uint8_t mask = (column & 1) != 0 ? 2 : 1;
-      if ((column & 2) != 0) mask <<= 2;
-      if ((column & 4) != 0) mask <<= 4;
-      bits[offset] ^= mask;
+      // In bytes, which are quicker on AVR than shifts of the whole column.
+      uint8_t low = *columns;
+      const uint8_t high = *columns >> 8;
+      ++columns;
+      TINYHORS_HOLD_IN("r", low);
+      const uint8_t offset = static_cast<uint8_t>(high * 32) | static_cast<uint8_t>(low / 8);
+      bits[offset] ^= readLowFlash(bitMasks + low % 8);
       --blockCounts[offset / blockBytes];
     } while (--count != 0);
   }

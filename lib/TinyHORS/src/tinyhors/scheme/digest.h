@@ -8,14 +8,21 @@
 
 namespace tinyhors {
 
-// Hashes the first block, which is the same for every signature of a key.
-template <class Hash>
-void absorbIdentity(typename Hash::Midstate& midstate, const Identity& key) {
-  uint8_t prefix[64] = {};
+constexpr uint8_t prefixBytes = 64;
+
+// The first block, which is the same for every signature of a key.
+inline void makePrefix(uint8_t prefix[prefixBytes], const Identity& key) {
+  memset(prefix, 0, prefixBytes);
   // "TinyHORS", as numbers: a string would take RAM on AVR.
   store32(prefix, 0x796E6954UL);
   store32(prefix + 4, 0x53524F48UL);
   memcpy(prefix + 8, &key, sizeof key);
+}
+
+template <class Hash>
+void absorbIdentity(typename Hash::Midstate& midstate, const Identity& key) {
+  uint8_t prefix[prefixBytes];
+  makePrefix(prefix, key);
   Hash::absorbPrefix(midstate, prefix);
 }
 
@@ -29,21 +36,29 @@ void beginDigest(typename Suite::Hash& hash, const typename Suite::Hash::Midstat
 }
 
 template <class Suite>
-Position positionOf(const uint8_t header[Suite::secretsOffset]) {
-  Position position = {0, 0};
-  memcpy(&position, header + Suite::positionOffset, Suite::positionBytes);
-  return position;
+TINYHORS_ALWAYS_INLINE Position positionOf(const uint8_t header[Suite::secretsOffset]) {
+  const uint8_t* const bytes = header + Suite::positionOffset;
+  return {load32(bytes), Suite::positionBytes == 8 ? load32(bytes + 4) : 0};
+}
+
+template <class Suite>
+bool isAt(const uint8_t header[Suite::secretsOffset], const Position& position) {
+  return memcmp(header + Suite::positionOffset, &position, Suite::positionBytes) == 0;
 }
 
 template <class Suite>
 void makeHeader(uint8_t header[Suite::secretsOffset], const typename Suite::Prf& prf,
                 const Identity& key, const Position& position) {
-  uint8_t block[Suite::Prf::blockBytes];
-  uint8_t label[16];
-  makeLabel(label, key, Use::randomizer, position.run, position.step);
-  prf.derive(block, label, sizeof label);
   memcpy(header, &key, sizeof key);
   memcpy(header + Suite::positionOffset, &position, Suite::positionBytes);
+  uint8_t label[16];
+  makeLabel(label, key, Use::randomizer);
+  memcpy(label, &position, sizeof position);
+  if (Suite::Prf::blockBytes == randomizerBytes) {
+    return prf.derive(header + Suite::randomizerOffset, label, sizeof label);
+  }
+  uint8_t block[Suite::Prf::blockBytes];
+  prf.derive(block, label, sizeof label);
   memcpy(header + Suite::randomizerOffset, block, randomizerBytes);
   wipe(block, sizeof block);
 }

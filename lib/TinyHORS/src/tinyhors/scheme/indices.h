@@ -6,49 +6,54 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "tinyhors/crypto/inlining.h"
+#include "tinyhors/scheme/bit_reader.h"
 #include "tinyhors/scheme/suite.h"
 
 namespace tinyhors {
 
-// Cuts a digest into numbers of `Bits` bits, most significant bit first.
+// Cuts a digest into as many whole numbers of `Bits` bits as fit.
 template <uint8_t Bits>
-class FieldReader {
- public:
+struct FieldReader : BitReader<Bits> {
   static constexpr uint8_t fieldCount = 8 * digestBytes / Bits;
 
-  explicit FieldReader(const uint8_t digest[digestBytes]) : byte_(digest) {}
-
-  uint16_t next() {
-    if (Bits == 8) return *byte_++;
-    // For 6, 7, 9 and 10 bits, two bytes always hold a field and never pass the digest's end.
-    const uint16_t pair = static_cast<uint16_t>(byte_[0]) << 8 | byte_[1];
-    const uint16_t field = static_cast<uint16_t>(pair << offset_) >> (16 - Bits);
-    offset_ += Bits;
-    byte_ += offset_ >> 3;
-    offset_ &= 7;
-    return field;
-  }
-
- private:
-  const uint8_t* byte_;
-  uint8_t offset_ = 0;
+  explicit FieldReader(const uint8_t digest[digestBytes]) : BitReader<Bits>(digest) {}
 };
 
-// Adds `value` to the `count` ascending numbers in `sorted`, unless it is one of them.
-inline bool insertDistinct(uint16_t* sorted, uint8_t count, uint16_t value) {
-  uint16_t* const end = sorted + count;
+// Adds `value` to the ascending numbers from `sorted` to `end`, unless it is one of them.
+TINYHORS_ALWAYS_INLINE bool insertDistinct(uint16_t* sorted, uint16_t* end, uint16_t value) {
   uint16_t* gap = end;
-  while (gap != sorted) {
-    const uint16_t below = gap[-1];
-    if (below < value) break;
-    if (below == value) {
-      for (; gap != end; ++gap) gap[0] = gap[1];
-      return false;
+#if defined(__AVR__)
+  // A new smallest is put in apart, which spares the loop below its check for the start. Elsewhere
+  // that check is cheaper than a branch that cannot be predicted.
+  constexpr bool mayReachStart = false;
+  if (end == sorted || value < *sorted) {
+    for (; gap != sorted; gap[1] = gap[0]) {
+      --gap;
+      TINYHORS_HOLD_IN("z", gap);
     }
-    *gap-- = below;
+    *gap = value;
+    return true;
   }
-  *gap = value;
-  return true;
+#else
+  constexpr bool mayReachStart = true;
+#endif
+  uint16_t below;
+  for (;; gap[1] = below) {
+    if (mayReachStart && gap == sorted) {
+      *gap = value;
+      return true;
+    }
+    below = *--gap;
+    TINYHORS_HOLD_IN("z", gap);
+    if (below <= value) break;
+  }
+  if (below != value) {
+    gap[1] = value;
+    return true;
+  }
+  while (++gap != end) gap[0] = gap[1];
+  return false;
 }
 
 // LiteQS and TVPD-HORS: skip repeats, and hash again when the fields run out.
@@ -56,11 +61,12 @@ inline bool insertDistinct(uint16_t* sorted, uint8_t count, uint16_t value) {
 template <class Suite>
 uint32_t skipRepeatedFields(uint16_t indices[Suite::k], uint8_t digest[digestBytes],
                             typename Suite::Hash& hash) {
-  uint8_t chosen = 0;
+  uint16_t* end = indices;
   for (uint32_t retries = 0;; ++retries) {
     FieldReader<Suite::indexBits> fields(digest);
     for (uint8_t left = fields.fieldCount; left != 0; --left) {
-      if (insertDistinct(indices, chosen, fields.next()) && ++chosen == Suite::k) return retries;
+      if (insertDistinct(indices, end, fields.next()) && ++end == indices + Suite::k)
+        return retries;
     }
     hash.begin();
     hash.update(digest, digestBytes);
@@ -74,10 +80,11 @@ constexpr uint8_t mumPadCount = 3;
 void applyMumPad(uint8_t digest[digestBytes], uint8_t pad);
 
 template <class Suite>
-bool takeFieldsIfDistinct(uint16_t indices[Suite::k], const uint8_t candidate[digestBytes]) {
+TINYHORS_OUTLINE bool takeFieldsIfDistinct(uint16_t indices[Suite::k],
+                                           const uint8_t candidate[digestBytes]) {
   FieldReader<Suite::indexBits> fields(candidate);
-  for (uint8_t chosen = 0; chosen < Suite::k; ++chosen) {
-    if (!insertDistinct(indices, chosen, fields.next())) return false;
+  for (uint16_t* end = indices; end != indices + Suite::k; ++end) {
+    if (!insertDistinct(indices, end, fields.next())) return false;
   }
   return true;
 }
@@ -85,8 +92,9 @@ bool takeFieldsIfDistinct(uint16_t indices[Suite::k], const uint8_t candidate[di
 // MUM-HORS: the first candidate without a repeat, from the digest, its pads, then a counter.
 // Overwrites `digest` and `hash`. Returns how many candidates it refused.
 template <class Suite>
-uint32_t findDistinctCandidate(uint16_t indices[Suite::k], uint8_t digest[digestBytes],
-                               typename Suite::Hash& hash) {
+TINYHORS_OUTLINE uint32_t findDistinctCandidate(uint16_t indices[Suite::k],
+                                                uint8_t digest[digestBytes],
+                                                typename Suite::Hash& hash) {
   uint8_t hashed[digestBytes];
   const uint8_t* candidate = digest;
   uint32_t retries = 0;

@@ -24,17 +24,26 @@ struct Position {
 };
 
 inline bool operator==(const Position& left, const Position& right) {
-  return left.run == right.run && left.step == right.step;
+  return memcmp(&left, &right, sizeof left) == 0;
 }
 
 enum class Use : uint8_t { secret = 1, randomizer = 2, link = 3, mask = 4, seed = 5 };
 
-inline void makeLabel(uint8_t label[16], const Identity& key, Use use, uint32_t a, uint32_t b) {
-  store32(label, a);
-  store32(label + 4, b);
-  memcpy(label + 8, key.id, 6);
+// The label for a = b = 0.
+TINYHORS_OUTLINE inline void makeLabel(uint8_t label[16], const Identity& key, Use use) {
   label[14] = key.code;
   label[15] = static_cast<uint8_t>(use);
+  store32(label, 0);
+  store32(label + 4, 0);
+  store32(label + 8, load32(key.id));
+  store16(label + 12, load16(key.id + 4));
+}
+
+TINYHORS_ALWAYS_INLINE void makeLabel(uint8_t label[16], const Identity& key, Use use, uint32_t a,
+                                      uint32_t b) {
+  makeLabel(label, key, use);
+  store32(label, a);
+  store32(label + 4, b);
 }
 
 inline void makeTweak(uint8_t tweak[16], const Identity& key, uint32_t a, uint16_t b,

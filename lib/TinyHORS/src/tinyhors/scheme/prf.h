@@ -18,6 +18,8 @@ class AesPrf {
 
   void setKey(const uint8_t key[blockBytes]) { aes128Expand(aes_, key); }
 
+  void getKey(uint8_t key[blockBytes]) const { memcpy(key, aes_.roundKeys, blockBytes); }
+
   // Shorter input is padded with zeros.
   void derive(uint8_t out[blockBytes], const uint8_t* input, uint8_t length) const {
     if (length < blockBytes) {
@@ -49,6 +51,7 @@ class Blake2sPrf {
   };
 
   void setKey(const uint8_t key[blockBytes]) { memcpy(key_, key, blockBytes); }
+  void getKey(uint8_t key[blockBytes]) const { memcpy(key, key_, blockBytes); }
 
   void derive(uint8_t out[blockBytes], const uint8_t* input, uint8_t length) const {
     blake2sKeyed(out, key_, input, length);

@@ -19,14 +19,18 @@ struct Receipt {
   uint32_t unixSeconds;
 };
 
-inline Position acceptedBy(const uint8_t record[receiptBytes]) {
-  return {load32(record + 1), load32(record + 5)};
+inline bool acknowledges(const uint8_t record[receiptBytes], const Position& position) {
+  return memcmp(record + 1, &position, sizeof position) == 0;
+}
+
+inline Receipt receiptIn(const uint8_t record[receiptBytes]) {
+  return {{load32(record + 1), load32(record + 5)}, load32(record + 9)};
 }
 
 template <class Prf>
 void deriveLinkKey(uint8_t linkKey[Prf::blockBytes], const Prf& prf, const Identity& key) {
   uint8_t label[16];
-  makeLabel(label, key, Use::link, 0, 0);
+  makeLabel(label, key, Use::link);
   prf.derive(linkKey, label, sizeof label);
 }
 
@@ -47,16 +51,22 @@ void sealReceipt(uint8_t record[receiptBytes], const uint8_t linkKey[Prf::blockB
   wipe(tag, sizeof tag);
 }
 
-// `receipt` means nothing unless this returns true.
+// Whether the verifier sealed `record`. `prf` holds the device's seed. It is lent to the link key
+// for the while, since a second key schedule would be the largest thing on a small chip's stack.
 template <class Prf>
-bool openReceipt(Receipt& receipt, const uint8_t linkKey[Prf::blockBytes],
-                 const uint8_t record[receiptBytes]) {
-  receipt = {acceptedBy(record), load32(record + 9)};
-  uint8_t expected[receiptBytes];
-  sealReceipt<Prf>(expected, linkKey, receipt);
-  const bool authentic = equalSecrets(expected, record, receiptBytes);
-  wipe(expected, sizeof expected);
-  return authentic;
+bool isAuthenticReceipt(const uint8_t record[receiptBytes], Prf& prf, const Identity& key) {
+  struct {
+    uint8_t seed[Prf::blockBytes];
+    uint8_t block[Prf::blockBytes];
+  } secrets;
+  prf.getKey(secrets.seed);
+  deriveLinkKey(secrets.block, prf, key);
+  prf.setKey(secrets.block);
+  prf.derive(secrets.block, record, receiptBodyBytes);
+  prf.setKey(secrets.seed);
+  const bool sealed = equalSecrets(secrets.block, record + receiptBodyBytes, receiptTagBytes);
+  wipe(&secrets, sizeof secrets);
+  return sealed && record[0] == receiptType;
 }
 
 }  // namespace tinyhors

@@ -72,15 +72,15 @@ class BasicSigner {
   uint32_t remaining() { return keyStatus_ ? positions_.remaining() : 0; }
 
   // Does now all the work of the next signature that does not depend on its message.
-  TINYHORS_MUST_CHECK Status prepare() {
+  TINYHORS_MUST_CHECK TINYHORS_OUTLINE Status prepare() {
     const Status available = status();
     if (!available) return available;
     if (!positions_.reserve(ledger_)) {
       // Getting round a fault can use up the key.
       return positions_.exhausted() ? Status::noKeysLeft : Status::storageFailed;
     }
-    const Position position = positions_.position();
-    if (!prepared_ || !(position == positionOf<Suite>(nextHeader_))) {
+    const Position& position = positions_.position();
+    if (!prepared_ || !isAt<Suite>(nextHeader_, position)) {
       makeHeader<Suite>(nextHeader_, prf_, identity_, position);
       if (Suite::scheme != Scheme::mumHors) selectRow(position.run);
       prepared_ = true;
@@ -148,6 +148,7 @@ class BasicSigner {
 
   using Prf = typename Suite::Prf;
   using Hash = typename Suite::Hash;
+  using Group = typename Positions::Keys::Group;
 
   void forget() {
     prepared_ = streaming_ = released_ = rowSelected_ = false;
@@ -173,6 +174,7 @@ class BasicSigner {
     if (result) {
       mendKey(ledger_.storage(), record);
       identity_ = record.settings.identity;
+      makeLabel(seriesLabel_, identity_, Use::secret);
       prf_.setKey(record.seed);
       positions_.open(record.settings, ledger_);
     }
@@ -180,10 +182,15 @@ class BasicSigner {
     return result;
   }
 
+  TINYHORS_OUTLINE void absorbPrefix() {
+    makePrefix(prefix_, identity_);
+    Hash::absorbPrefix(midstate_, prefix_);
+  }
+
   Status loadState() {
     Status result = checkStorage();
     if (result) result = loadKeyAndLedger();
-    if (result) absorbIdentity<Hash>(midstate_, identity_);
+    if (result) absorbPrefix();
     return result;
   }
 
@@ -210,58 +217,51 @@ class BasicSigner {
   Status deliver(Signature& signature, Status result) {
     if (result) {
       memcpy(signature.bytes_, lastHeader_, sizeof lastHeader_);
-      reveal(signature.bytes_ + Suite::secretsOffset, 0, Suite::k);
+      uint8_t* out = signature.bytes_ + Suite::secretsOffset;
+      const uint16_t* columns = keys_.columns;
+      for (const auto* group = keys_.groups; columns != keys_.columns + Suite::k; ++group) {
+        reveal(out, *group, columns, group->count);
+        out += group->count * Suite::n;
+        columns += group->count;
+      }
     } else {
       memset(signature.bytes_, 0, sizeof signature.bytes_);
     }
     return result;
   }
 
-  // Writes `count` secrets of the last signature, from its `first`.
-  void reveal(uint8_t* out, uint8_t first, uint8_t count) {
-    uint8_t groupEnd = 0;
-    for (const auto* group = keys_.groups; count != 0; ++group) {
-      groupEnd += group->count;
-      if (first >= groupEnd) continue;
-      const uint8_t here = groupEnd - first < count ? groupEnd - first : count;
-      selectRow(group->row);
-      prf_.deriveSeries(out, Suite::n, series_, keys_.columns + first, here);
-      out += here * Suite::n;
-      first += here;
-      count -= here;
-    }
+  // Writes `count` secrets of the last signature, from `columns` of one of its groups.
+  void reveal(uint8_t* out, const Group& group, const uint16_t* columns, uint8_t count) {
+    selectRow(group.row);
+    prf_.deriveSeries(out, Suite::n, series_, columns, count);
   }
 
-  void selectRow(uint32_t row) {
-    if (rowSelected_ && row == seriesRow_) return;
-    uint8_t label[16];
-    makeLabel(label, identity_, Use::secret, row, 0);
-    prf_.beginSeries(series_, label);
-    seriesRow_ = row;
+  TINYHORS_OUTLINE void selectRow(uint32_t row) {
+    if (rowSelected_ && row == load32(seriesLabel_)) return;
     rowSelected_ = true;
+    store32(seriesLabel_, row);
+    prf_.beginSeries(series_, seriesLabel_);
   }
 
   // `ageMs` bounds how long the record waited between the wire and this call.
   Status hear(const uint8_t* record, size_t length, uint32_t ageMs) {
     if (!keyStatus_) return keyStatus_;
     if (length != receiptBytes) return Status::badReceipt;
-    uint8_t linkKey[Prf::blockBytes];
-    Receipt receipt;
-    deriveLinkKey(linkKey, prf_, identity_);
-    const bool authentic = openReceipt<Prf>(receipt, linkKey, record);
-    wipe(linkKey, sizeof linkKey);
-    if (!authentic) return Status::badReceipt;
-    positions_.hear(receipt, ageMs);
+    if (!isAuthenticReceipt(record, prf_, identity_)) return Status::badReceipt;
+    positions_.hear(receiptIn(record), ageMs);
     return Status::ok;
   }
 
-  uint32_t seriesRow_ = 0;
+  uint8_t seriesLabel_[16];                   // begins with the row that series_ is for
   uint8_t nextHeader_[Suite::secretsOffset];  // its R is secret until release()
   uint8_t lastHeader_[Suite::secretsOffset];
   typename Positions::Keys keys_;
   typename Prf::Series series_;
   typename Hash::Midstate midstate_;
-  Hash hash_;
+  union {
+    Hash hash_;
+    uint8_t prefix_[prefixBytes];  // only during begin(), which would have the deepest stack
+  };
   Prf prf_;
 
  protected:

@@ -19,7 +19,7 @@ class Counters {
     batch_ = 1;
   }
 
-  bool exhausted() const { return next_ >= limit_; }
+  TINYHORS_OUTLINE bool exhausted() const { return next_ >= limit_; }
   uint32_t remaining() const { return exhausted() ? 0 : limit_ - next_; }
   Status status() const { return exhausted() ? Status::noKeysLeft : Status::ok; }
   Position position() const { return {next_, 0}; }
@@ -45,10 +45,11 @@ class Counters {
  protected:
   static constexpr uint8_t largestBatch = 64;
 
-  uint32_t next_ = 0;
-  uint32_t end_ = 0;  // reservations stop here
-  uint32_t limit_ = 0;
-  uint8_t batch_ = 1;
+  // open() sets these.
+  uint32_t next_;
+  uint32_t end_;  // reservations stop here
+  uint32_t limit_;
+  uint8_t batch_;
 };
 
 // Gives counters the type of a suite's selection.

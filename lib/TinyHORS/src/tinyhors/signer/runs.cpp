@@ -7,7 +7,7 @@ constexpr uint32_t largest = 0xFFFFFFFFUL;
 
 }  // namespace
 
-void Runs::open(const KeySettings& settings, Ledger& ledger) {
+TINYHORS_OUTLINE void Runs::open(const KeySettings& settings, Ledger& ledger) {
   rowLimit_ = settings.limit;
   restartEvery_ = settings.restartEvery;
   restartRow_ = ledger.value();
@@ -48,7 +48,7 @@ bool Runs::reserve(Ledger& ledger) {
   return true;
 }
 
-void Runs::take(Keys& keys) {
+TINYHORS_OUTLINE void Runs::take(Keys& keys) {
   bitmap_.lookUp(keys, keys.columns);
   bitmap_.spend(keys);
   awaitingReceipt_ = confirmed();

@@ -20,7 +20,7 @@ class Runs {
   uint32_t remaining() const;
   Status status() const;
   bool reserve(Ledger& ledger);
-  Position position() const { return bitmap_.position(); }
+  const Position& position() const { return bitmap_.position(); }
   void take(Keys& keys);
   void hear(const Receipt& receipt, uint32_t ageMs);
   Needs needs() const { return confirmed() ? Needs::confirmation : Needs::nothing; }

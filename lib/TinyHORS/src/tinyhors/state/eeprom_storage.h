@@ -27,7 +27,7 @@ class EepromStorage final : public Storage {
   size_t eraseBlockBytes() const override { return 1; }
 
   bool read(uint8_t* out, size_t offset, size_t length) override {
-    while (length-- != 0) *out++ = eeprom_read_byte(cell(offset++));
+    eeprom_read_block(out, cell(offset), length);
     return true;
   }
 

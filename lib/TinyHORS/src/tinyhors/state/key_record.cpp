@@ -17,14 +17,12 @@ constexpr uint8_t erasedByte = 0xFF;
 constexpr size_t idOffset = offsetof(KeyRecord, settings) + offsetof(Identity, id);
 constexpr size_t afterId = idOffset + idBytes;
 
-uint8_t* bytesOf(KeyRecord& record) { return reinterpret_cast<uint8_t*>(&record); }
-
 uint32_t checksumOf(const KeyRecord& record) {
   return crc32(&record, offsetof(KeyRecord, checksum));
 }
 
 Status loadCopy(KeyRecord& record, Storage& storage, size_t half) {
-  if (!storage.read(bytesOf(record), half, sizeof record)) return Status::storageFailed;
+  if (!readStorage(storage, &record, half, sizeof record)) return Status::storageFailed;
   if (record.magic[0] != 'T' || record.magic[1] != 'H') return Status::notProvisioned;
   if (record.version > storageFormatVersion) return Status::newerFormat;
   const bool whole =
@@ -35,7 +33,7 @@ Status loadCopy(KeyRecord& record, Storage& storage, size_t half) {
 bool writeCopy(Storage& storage, size_t half, const KeyRecord& record) {
   const uint8_t* bytes = reinterpret_cast<const uint8_t*>(&record);
   return updateStorage(storage, half + 1, bytes + 1, sizeof record - 1) &&
-         updateStorage(storage, half, bytes, 1);
+         updateStorageByte(storage, half, bytes[0]);
 }
 
 // Either byte of the magic will do, should the first be worn out.
@@ -51,7 +49,8 @@ Status loadKey(KeyRecord& record, Storage& storage) {
   if (first) return first;
   const Status second = loadCopy(record, storage, halfBytes);
   // Only two copies without a trace of a key invite a new one.
-  return second == Status::notProvisioned ? first : second;
+  if (second == Status::notProvisioned) return first;
+  return second;
 }
 
 void mendKey(Storage& storage, const KeyRecord& record) {
@@ -61,7 +60,7 @@ void mendKey(Storage& storage, const KeyRecord& record) {
 }
 
 bool readChallenge(uint8_t challenge[idBytes], Storage& storage) {
-  return storage.read(challenge, idOffset, idBytes);
+  return readStorage(storage, challenge, idOffset, idBytes);
 }
 
 Status storeKey(Storage& storage, const KeySettings& settings, const uint8_t* seed,

@@ -34,21 +34,22 @@ class Ledger {
  private:
   struct Ring {
     uint32_t value;
-    uint8_t newest;
+    size_t newest;  // a slot is named by its offset in storage
     // The slot after `newest` is damaged, so it may have held a larger value.
     bool inDoubt;
   };
 
   void bindTo(const Identity& key);
-  bool readSlot(uint32_t& value, uint8_t ring, uint8_t slot);
-  bool writeSlot(uint8_t ring, uint8_t slot, uint32_t value);
-  void scan(uint8_t ring);
-  bool settle(uint8_t ring, uint32_t value);
+  bool readSlot(uint32_t& value, size_t slot);
+  bool writeSlot(size_t slot, uint32_t value);
+  void scan(Ring& ring, size_t firstSlot);
+  bool settle(Ring& ring, uint32_t value);
 
   Storage& storage_;
   uint32_t value_ = 0;
-  uint32_t mask_ = 0;
-  Ring rings_[2] = {};
+  // open() sets the rest.
+  uint32_t mask_;
+  Ring rings_[2];
 };
 
 }  // namespace tinyhors

@@ -1,15 +1,27 @@
 #include "tinyhors/state/storage.h"
 
+#include "tinyhors/crypto/inlining.h"
+
 namespace tinyhors {
 
-bool updateStorage(Storage& storage, size_t offset, const void* data, size_t length) {
+TINYHORS_OUTLINE bool readStorage(Storage& storage, void* out, size_t offset, size_t length) {
+  return storage.read(static_cast<uint8_t*>(out), offset, length);
+}
+
+TINYHORS_OUTLINE bool updateStorageByte(Storage& storage, size_t offset, uint8_t value) {
+  uint8_t held;
+  if (!readStorage(storage, &held, offset, 1)) return false;
+  if (held == value) return true;
+  held = value;
+  return storage.write(offset, &held, 1) && storage.sync() &&
+         readStorage(storage, &held, offset, 1) && held == value;
+}
+
+TINYHORS_OUTLINE bool updateStorage(Storage& storage, size_t offset, const void* data,
+                                    size_t length) {
   const uint8_t* wanted = static_cast<const uint8_t*>(data);
-  for (; length != 0; --length, ++offset, ++wanted) {
-    uint8_t held;
-    if (!storage.read(&held, offset, 1)) return false;
-    if (held == *wanted) continue;
-    if (!storage.write(offset, wanted, 1) || !storage.sync()) return false;
-    if (!storage.read(&held, offset, 1) || held != *wanted) return false;
+  for (; length != 0; --length) {
+    if (!updateStorageByte(storage, offset++, *wanted++)) return false;
   }
   return true;
 }

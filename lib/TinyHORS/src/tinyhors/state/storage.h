@@ -34,12 +34,13 @@ class Storage {
   ~Storage() = default;
 };
 
+// Storage::read(), for less flash at each call.
+bool readStorage(Storage& storage, void* out, size_t offset, size_t length);
+
 // Writes the bytes that differ, in order, each durable and read back before the next is touched.
 // Stops at the first that does not take.
 bool updateStorage(Storage& storage, size_t offset, const void* data, size_t length);
 
-inline bool updateStorageByte(Storage& storage, size_t offset, uint8_t value) {
-  return updateStorage(storage, offset, &value, 1);
-}
+bool updateStorageByte(Storage& storage, size_t offset, uint8_t value);
 
 }  // namespace tinyhors

@@ -1,0 +1,47 @@
+// Counting and finding the set bits of a byte, for the bitmap. These bits are public.
+#pragma once
+
+#include <stdint.h>
+
+#include "tinyhors/crypto/inlining.h"
+#include "tinyhors/crypto/low_flash.h"
+
+namespace tinyhors {
+
+extern const uint8_t bitCounts[256];
+extern const uint8_t bitMasks[8];
+
+TINYHORS_ALWAYS_INLINE uint8_t countBits(uint8_t bits) { return readLowFlash(bitCounts + bits); }
+
+// The place, from `bytes` on, of one of the set bits in the `length` bytes at `first`: the one that
+// has `before` of them before it and `after` of them after it. Starts from the nearer end.
+TINYHORS_ALWAYS_INLINE uint16_t selectBit(const uint8_t* bytes, uint8_t first, uint8_t length,
+                                          int8_t before, int8_t after) {
+  const uint8_t* byte = bytes + first;
+  uint8_t bits;
+  uint8_t skip;
+  if (before <= after) {
+    do {
+      bits = *byte;
+      ++byte;
+      TINYHORS_HOLD_IN("x", byte);
+      skip = before;
+      before -= countBits(bits);
+    } while (before >= 0);
+    --byte;
+  } else {
+    byte += length;
+    do {
+      TINYHORS_HOLD_IN("x", byte);
+      bits = *--byte;
+      after -= countBits(bits);
+    } while (after >= 0);
+    skip = ~after;
+  }
+  for (; skip != 0; --skip) bits &= bits - 1;
+  uint8_t passed = byte - bytes;
+  TINYHORS_HOLD_IN("r", passed);
+  return passed * 8 + countBits(~bits & (bits - 1));
+}
+
+}  // namespace tinyhors
