@@ -22,6 +22,9 @@ def local_environments() -> list[str]:
 
 def pio_test(environment: str, full: bool) -> Result:
     """Run every suite that belongs on one environment."""
+    if environment.endswith("_crypto") and not os.environ.get("CRYPTO_DIR"):
+        name = f"pio test -e {environment}"
+        return Result(name, skipped=[f"{name}: CRYPTO_DIR does not name rweather's Crypto library"])
     folder = BUILD / "tests" / environment
     with locked(folder):
         variables = {

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from simboard.tools import BUILD, PIO, ROOT, BuildError, compile_with, locked, pio_environment
 
-BOARDS = ("mega", "uno", "mega_far", "mega_portable")
+BOARDS = ("mega", "uno", "mega_far", "mega_portable", "mega_crypto")
 _SOURCE_SUFFIXES = {".ino", ".c", ".cc", ".cpp", ".S", ".h", ".hpp", ".inc"}
 _SHARED_INCLUDES = (ROOT / "sim" / "include", ROOT / "test" / "support")
 
