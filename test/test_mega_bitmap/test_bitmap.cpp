@@ -56,7 +56,7 @@ test(theLastRowGivesOneSignatureAndNeverWraps) {
   Bitmap::Keys keys;
   for (uint8_t at = 0; at < mumRevealed; ++at) keys.columns[at] = 999 + at;
   bitmap.lookUp(keys, keys.columns);
-  assertEqual(keys.columns[24], 1023);
+  assertEqual(keys.columns[24], 1023U);
   bitmap.spend(keys);
   assertTrue(bitmap.exhausted());
   bitmap.restart(0xFFFFFFFFUL, 0xFFFFFFFFUL);

@@ -58,14 +58,14 @@ __attribute__((noinline)) void checkSignature(Signer& signer, AnswerReader& answ
   assertOk(tinyhors::writeLine(line, message, length, signature));
   assertTrue(line.complete());
   if (Signer::Suite::scheme == tinyhors::Scheme::mumHors) {
-    assertTrue(testing::confirm(signer, signature));
+    assertHolds(testing::confirm(signer, signature));
   }
 }
 
 template <class Signer>
 __attribute__((noinline)) void checkWholeLife(Signer& signer, AnswerReader& answers) {
   using Suite = typename Signer::Suite;
-  assertTrue(testing::provision<Suite>(storage, testing::settingsFor<Suite>(answers.number(4))));
+  assertHolds(testing::provision<Suite>(storage, testing::settingsFor<Suite>(answers.number(4))));
   assertOk(signer.begin());
   tinyhors::Sha256 hash;
   hash.begin();
@@ -79,7 +79,7 @@ __attribute__((noinline)) void checkWholeLife(Signer& signer, AnswerReader& answ
     }
     assertOk(signer.sign(signature, first, digits + sizeof digits - first));
     hash.update(signature.data(), signature.size());
-    assertTrue(testing::confirm(signer, signature));
+    assertHolds(testing::confirm(signer, signature));
   }
   assertStatus(signer.status(), noKeysLeft);
   assertEqual(count, answers.number(4));
@@ -96,10 +96,10 @@ void checkSuite(const uint8_t* packed) {
   AnswerReader answers(packed);
   uint8_t seed[Suite::seedBytes];
   testing::makeSeed<Suite>(seed, settings.identity);
-  assertTrue(answers.equals(seed, sizeof seed));
+  assertHolds(answers.equals(seed, sizeof seed));
 
   Signer signer(storage);
-  assertTrue(testing::provision<Suite>(storage, settings));
+  assertHolds(testing::provision<Suite>(storage, settings));
   assertOk(testing::boot(signer));
   checkReceipt(signer, answers);
 
@@ -108,7 +108,7 @@ void checkSuite(const uint8_t* packed) {
     const uint32_t wanted = answers.number(4);
     if (isMum && wanted != run) assertOk(testing::restart(signer));
     if (!isMum) {
-      assertTrue(testing::raiseLedger(storage, settings.identity, wanted));
+      assertHolds(testing::raiseLedger(storage, settings.identity, wanted));
       assertOk(signer.begin());
     }
     run = wanted;
