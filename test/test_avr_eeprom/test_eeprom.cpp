@@ -1,7 +1,9 @@
 // The chip's own EEPROM. On a real board this destroys any key there.
 #include <assert_status.h>
+#include <ram_storage.h>
 #include <run_tests.h>
 #include <test_key.h>
+#include <tinyhors/state/conformance.h>
 
 using tinyhors::EepromStorage;
 using tinyhors::LiteQS;
@@ -16,7 +18,27 @@ tinyhors::Status beginOn(size_t start, size_t length) {
   return signer.begin();
 }
 
+// Two sectors in RAM.
+class SmallFlash final : public testing::RamStorage<2 * 288> {
+ public:
+  size_t eraseBlockBytes() const override { return 288; }
+};
+
 }  // namespace
+
+test(eepromStorageConforms) {
+  EepromStorage storage(200, 100);
+  assertTrue(tinyhors::testStorage(storage).problem == nullptr);
+  assertTrue(tinyhors::testStorageKept(storage).problem == nullptr);
+}
+
+test(flashStorageConformsWhereAnIntHas16Bits) {
+  SmallFlash flash;
+  tinyhors::FlashStorage storage(flash, 50);
+  assertTrue(tinyhors::testStorage(storage).problem == nullptr);
+  tinyhors::FlashStorage afterABoot(flash, 50);
+  assertTrue(tinyhors::testStorageKept(afterABoot).problem == nullptr);
+}
 
 test(aRegionThatIsTooSmallOrPassesTheEndIsRefused) {
   assertStatus(beginOn(0, LiteQS::storageBytes - 1), storageTooSmall);

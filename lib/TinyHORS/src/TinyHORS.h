@@ -2,7 +2,7 @@
 //
 // The public names, all in namespace tinyhors:
 //   signers   LiteQS, MumHors, MumHors256, TvpdHors<bits>
-//   storage   EepromStorage, Storage
+//   storage   EepromStorage, FlashStorage, Storage, installKey()
 //   output    SerialLink<bytes>, writeLine(), writeRecord()
 //   results   Status
 // Any other name may change from one release to the next.
@@ -14,3 +14,5 @@
 #include "tinyhors/signer/mum_hors.h"
 #include "tinyhors/signer/tvpd_hors.h"
 #include "tinyhors/state/eeprom_storage.h"
+#include "tinyhors/state/flash_storage.h"
+#include "tinyhors/state/key_image.h"
