@@ -49,8 +49,16 @@ lint  libssl-dev          header   openssl/evp.h
 test  spin                command  spin
 test  clang               command  clang++
 test  libclang-rt-dev     libfuzzer
+test  git                 command  git
 test  avrdude             command  avrdude
 test  arduino-builder     command  arduino-builder
+test  qemu-system-misc    command  qemu-system-avr
+test  qemu-system-arm     command  qemu-system-arm
+test  gcc-arm-none-eabi   command  arm-none-eabi-g++
+test  libnewlib-arm-none-eabi  file  /usr/lib/arm-none-eabi/newlib/libc_nano.a
+bench qemu-system-arm     command  qemu-system-arm
+bench gcc-arm-none-eabi   command  arm-none-eabi-g++
+bench libnewlib-arm-none-eabi  file  /usr/lib/arm-none-eabi/newlib/libc_nano.a
 bench libssl-dev          header   openssl/evp.h
 TABLE
 }

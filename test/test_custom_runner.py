@@ -1,6 +1,6 @@
-"""Lets `pio test` run ArduinoUnit suites on real boards, the simulated board and the host.
+"""Lets `pio test` run ArduinoUnit suites on real boards, the simulated board, QEMU and the host.
 
-ARDUINOUNIT_DIR names an installed ArduinoUnit for the simulated board, in place of our stand-in.
+ARDUINOUNIT_DIR names an installed ArduinoUnit for the simulated AVRs, in place of our stand-in.
 TINYHORS_TEST_FULL=1 defines the macro of that name, and allows for longer runs.
 """
 
@@ -19,7 +19,8 @@ from platformio.test.exception import UnitTestSuiteError  # type: ignore[import-
 SUPPORT = Path(__file__).resolve().parent / "support"
 sys.path.insert(0, str(SUPPORT.parents[1] / "sim"))
 
-from simboard import board_program  # noqa: E402
+from simboard import BoardError, board_program  # noqa: E402
+from simboard.qemu import qemu_lines  # noqa: E402
 
 FULL = os.environ.get("TINYHORS_TEST_FULL") == "1"
 TIMEOUT_SECONDS = 7200 if FULL else 300
@@ -42,15 +43,34 @@ class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
 
     @property
     def _is_host(self) -> bool:
-        return not self.project_config.get(f"env:{self.test_suite.env_name}", "board", None)
+        return not self._option("board")
+
+    @property
+    def _has_arduino_core(self) -> bool:
+        return bool(self._option("framework"))
+
+    @property
+    def _qemu_machine(self) -> str:
+        return str(self._option("custom_qemu_machine") or "")
+
+    @property
+    def _built(self) -> Path:
+        return Path(self.project_config.get("platformio", "build_dir"), self.test_suite.env_name)
+
+    def _option(self, name: str) -> object:
+        return self.project_config.get(f"env:{self.test_suite.env_name}", name, None)
 
     def configure_build_env(self, env: Any) -> None:
         """Add what the tests include, in PlatformIO's build process."""
         if FULL:
             env.Append(CPPDEFINES=["TINYHORS_TEST_FULL"])
         if self._is_host:
-            # The real ArduinoUnit needs more of Arduino than the host has.
             _add_sources(env, "Arduino", SUPPORT / "arduino")
+        if self._qemu_machine:
+            # These files time the kernels and interrupt them, and QEMU has no model of cycles.
+            env.AddBuildMiddleware(lambda _node: None, "*/on_avr.cpp")
+        if not self._has_arduino_core:
+            # The real ArduinoUnit needs more of Arduino than our stand-in for that has.
             _add_sources(env, "ArduinoUnit", SUPPORT / "arduinounit")
         elif self._is_local:
             _add_sources(env, "ArduinoUnit", _installed_arduinounit() or SUPPORT / "arduinounit")
@@ -59,8 +79,8 @@ class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
 
     def setup(self) -> None:
         """Say so when the stand-in is used."""
-        if self._is_host:
-            click.echo("Using our stand-in for ArduinoUnit, as always on the host.")
+        if not self._has_arduino_core:
+            click.echo("Using our stand-in for ArduinoUnit, as always without an Arduino core.")
         elif self._is_local and not _installed_arduinounit():
             click.echo("Using our stand-in for ArduinoUnit, since ARDUINOUNIT_DIR is not set.")
 
@@ -68,7 +88,9 @@ class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
         """Run the suite, and fail it unless it ran tests and accounted for every one."""
         if self.options.without_testing:
             return
-        if self._is_local:
+        if self._qemu_machine:
+            self._run_on_qemu()
+        elif self._is_local:
             self._run_locally()
         else:
             super().stage_testing()
@@ -81,11 +103,18 @@ class CustomTestRunner(TestRunnerBase):  # type: ignore[misc]
                 f"The suite has {self._announced} tests, but {len(self.test_suite.cases)} reported."
             )
 
+    def _run_on_qemu(self) -> None:
+        firmware = self._built / "firmware.elf"
+        try:
+            for line in qemu_lines(self._qemu_machine, firmware, SUMMARY_TEXT, TIMEOUT_SECONDS):
+                self.on_testing_data_output(line.rstrip(b"\n") + b"\n")
+        except BoardError as error:
+            raise UnitTestSuiteError(str(error)) from None
+
     def _run_locally(self) -> None:
-        built = Path(self.project_config.get("platformio", "build_dir"), self.test_suite.env_name)
-        command: list[str | Path] = [built / "program"]
+        command: list[str | Path] = [self._built / "program"]
         if not self._is_host:
-            firmware = built / "firmware.elf"
+            firmware = self._built / "firmware.elf"
             command = [board_program(), "--exit-with-parent", "--until", SUMMARY_TEXT, firmware]
 
         with subprocess.Popen(

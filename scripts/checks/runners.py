@@ -17,7 +17,7 @@ def local_environments() -> list[str]:
     config = configparser.ConfigParser(interpolation=None)
     config.read(ROOT / "platformio.ini")
     names = [section.removeprefix("env:") for section in config.sections()]
-    return ["host", *(name for name in names if name.startswith("sim_"))]
+    return ["host", *(name for name in names if name.startswith(("sim_", "qemu_")))]
 
 
 def pio_test(environment: str, full: bool) -> Result:

@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from checks.result import Result, run_check
+from helib_build import NO_HELIB, helib_headers
 from simboard.tools import BUILD, ROOT, locked
 
 _ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")
+_CORTEX_M_FOLDERS = ("sim/qemu", "test/test_microbit_flash", "scripts/benchmark/firmware/arm")
 _PASSED = BUILD / "tidy"
 _INCLUDE = re.compile(rb'#\s*include\s*[<"]([^>"]+)')
 
@@ -58,12 +60,33 @@ def _host_firmware_flags(*extra: str) -> list[str]:
     return [*extra, *_firmware_flags(), *_includes("-I", ROOT / "test/support/arduino")]
 
 
+def _cortex_m_flags() -> list[str]:
+    return _host_firmware_flags(
+        *("--target=thumbv6m-none-eabi", "-std=gnu++11", "-nostdlibinc"),
+        *_includes("-isystem", "/usr/include/newlib"),
+        *_includes("-I", ROOT / "sim/qemu"),
+    )
+
+
 def _native_flags() -> list[str]:
     nanobind = Path(sysconfig.get_path("purelib"), "nanobind", "include")
     return [
         *("-std=c++17", "-DTINYHORS_USE_EXTERNAL"),
         *_includes("-I", ROOT / "lib/TinyHORS/src", ROOT / "host-verifier/native"),
         *_includes("-isystem", sysconfig.get_path("include"), nanobind),
+    ]
+
+
+def _needs_helib(reached: Sequence[Path]) -> bool:
+    return any(b"#include <helib/" in (ROOT / file).read_bytes() for file in reached)
+
+
+def _helib_flags() -> list[str]:
+    folders = (ROOT / "lib/TinyHORS/src", ROOT / "host-verifier/helib")
+    return [
+        "-std=c++17",
+        *_includes("-I", *folders),
+        *_includes("-isystem", *helib_headers()),
     ]
 
 
@@ -84,8 +107,12 @@ def _flag_sets(file: Path) -> list[list[str]]:
     """Return the compiler's flags for each way in which the file is built."""
     if file.parts[0] == "lib":
         return [_avr_flags(), _host_firmware_flags("-std=gnu++11")]
+    if file.is_relative_to("host-verifier/helib"):
+        return [_helib_flags()]
     if file.suffix == ".ino":
         return [[*_avr_flags(), "-xc++", "-include", "Arduino.h"]]
+    if any(map(file.is_relative_to, _CORTEX_M_FOLDERS)):
+        return [_cortex_m_flags()]
     host_folders = ("test/support/arduino", "test/system/virtual", "test/fuzz")
     if file.parent.name.startswith("test_host_") or any(map(file.is_relative_to, host_folders)):
         return [_host_firmware_flags("-std=gnu++17", "-DTINYHORS_TEST_STL")]
@@ -107,6 +134,8 @@ def _tool_state() -> bytes:
 def tidy(file: Path, project: Sequence[Path]) -> Result:
     """Check one source file and the headers that it includes."""
     reached = reached_from(file, project)
+    if file.is_relative_to("host-verifier/helib") and _needs_helib(reached) and not helib_headers():
+        return Result("clang-tidy", skipped=[f"clang-tidy on {file}: {NO_HELIB}"])
     contents = b"".join(hashlib.sha256((ROOT / path).read_bytes()).digest() for path in reached)
     for flags in _flag_sets(file):
         command = ["clang-tidy", "--quiet", str(ROOT / file), "--", *flags]

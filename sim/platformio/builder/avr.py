@@ -1,5 +1,7 @@
 """Builds for AVR with the Arduino IDE's flags, so that sizes and cycle counts carry over."""
 
+from pathlib import Path
+
 from SCons.Script import Default, DefaultEnvironment  # type: ignore[import-untyped]
 
 env = DefaultEnvironment()
@@ -42,6 +44,17 @@ if padding:
     env.Replace(PADDING=filler, _LIBFLAGS="$PADDING " + env["_LIBFLAGS"])
     env.Append(LINKFLAGS=["-Wl,--undefined=progmem_padding"])
     env.Depends(program, filler)
+
+if env.GetProjectOption("custom_qemu_machine", None):
+    # QEMU 7.2's ELPM ignores RAMPZ, so nothing can be read from above 64 KB of flash. The AES
+    # tables go straight after the vectors, and QEMU loads .data into RAM itself.
+    vectors = "KEEP(*(.vectors))"
+    stock = Path("/usr/lib/avr/lib/ldscripts/avr6.xn").read_text()
+    script = Path(env.subst("$BUILD_DIR"), "qemu.ld")
+    script.write_text(stock.replace(vectors, f"{vectors} *(.text.tinyhors_aes128Tables)"))
+    env.Append(LINKFLAGS=["-T", env.File(str(script)), "-Wl,--defsym=__do_copy_data=0"])
+    move_data = "avr-objcopy --change-section-lma .data=0x800200 $TARGET"
+    env.AddPostAction(program, env.VerboseAction(move_data, "Moving .data into RAM"))
 
 to_hex = env.VerboseAction("avr-objcopy -O ihex -R .eeprom $SOURCE $TARGET", "Building $TARGET")
 Default(env.Command("$BUILD_DIR/firmware.hex", program, to_hex))

@@ -38,7 +38,9 @@ void Test::run() {
     Serial.print(F("Test "));
     Serial.print(current->name_);
     Serial.println(currentFailed ? F(" failed.") : F(" passed."));
-    Serial.flush();  // so that a crash in the next test does not swallow this line
+#ifndef TINYHORS_TEST_QEMU  // whose UART never reports that it has finished
+    Serial.flush();         // so that a crash in the next test does not swallow this line
+#endif
   }
   Serial.print(F("Test summary: "));
   Serial.print(count - failures);
