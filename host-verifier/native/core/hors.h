@@ -42,7 +42,7 @@ class Secrets {
   Secrets(const Identity& key, Bytes seed) : key_(key) {
     if (seed.size != Suite::seedBytes) throw Error("the seed has the wrong length");
     prf_.setKey(seed.data);
-    if constexpr (wholeBlocks) aes128Expand(aes_, seed.data);
+    if constexpr (fromAes) aes128Expand(aes_, seed.data);
   }
   ~Secrets() {
     wipe(&prf_, sizeof prf_);
@@ -57,9 +57,13 @@ class Secrets {
   // The secrets at `count` columns of one row or counter, end to end.
   void derive(uint8_t* out, uint32_t row, const uint16_t* columns, uint8_t count) const {
     const Identity key = key_;  // which `out` cannot overlap, so it stays in registers
-    if constexpr (wholeBlocks) {
-      for (size_t i = 0; i < count; ++i) makeLabel(out + 16 * i, key, Use::secret, row, columns[i]);
-      aesKernels().encryptBlocks(out, aes_, count);
+    if constexpr (Suite::n == 16) {
+      encryptLabels(out, key, row, columns, count);
+    } else if constexpr (fromAes) {
+      uint8_t blocks[UINT8_MAX * 16];
+      encryptLabels(blocks, key, row, columns, count);
+      for (size_t i = 0; i < count; ++i) std::memcpy(out + Suite::n * i, blocks + 16 * i, Suite::n);
+      wipe(blocks, 16 * count);
     } else {
       uint8_t label[16];
       typename Suite::Prf::Series series;
@@ -71,8 +75,14 @@ class Secrets {
   }
 
  private:
-  // Such secrets can be encrypted where they belong, many at once.
-  static constexpr bool wholeBlocks = Suite::n == 16;
+  // Such secrets can be encrypted many at once.
+  static constexpr bool fromAes = Suite::n <= 16;
+
+  void encryptLabels(uint8_t* out, Identity key, uint32_t row, const uint16_t* columns,
+                     uint8_t count) const {
+    for (size_t i = 0; i < count; ++i) makeLabel(out + 16 * i, key, Use::secret, row, columns[i]);
+    aesKernels().encryptBlocks(out, aes_, count);
+  }
 
   Identity key_;
   typename Suite::Prf prf_;
