@@ -1,0 +1,129 @@
+// `host_bench FOLDER SIGNATURES PASSES` times the verifier's core and its peers on one core, and
+// prints a JSON object of medians. Without arguments it names what it runs on.
+#include <openssl/crypto.h>
+
+#include <iostream>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "core/mapped_file.h"
+#include "ed25519.h"
+#include "plain_hors.h"
+#include "timing.h"
+#include "workload.h"
+
+namespace bench {
+namespace {
+
+class Benchmark {
+ public:
+  Benchmark(const std::filesystem::path& folder, uint32_t signatures, size_t passes)
+      : path_(folder / "public-key"),
+        signatures_(signatures),
+        passes_(passes),
+        ed25519_(signatures / 50 + 1) {}
+
+  template <class Suite>
+  void measure(const std::string& name) {
+    const SuiteInfo& suite = *findSuite(Suite::code);
+    const Workload work(suite, signatures_);
+    const KeySettings& settings = work.settings();
+    const size_t stride = suite.publicKeyBytes + unitChecksumBytes;
+    const Buffer header = makeKeyFileHeader(settings.identity, KeyLayout::range, 0, settings.limit);
+    work.writeKeyFile(path_, header, generateUnits, stride);
+    for (size_t pass = 0; pass < passes_; ++pass) {
+      const KeyFile file(settings.identity, path_);
+      const auto make = [&] { return makeKeyVerifier(settings, {file}); };
+      timeVerifying(name + ".first_touch_ns", work, make);
+      timeVerifying(name + ".verify_ns", work, make);
+      timeEd25519();
+    }
+    std::filesystem::remove(path_);
+
+    if constexpr (Suite::scheme == Scheme::liteQs) measureFromSeed(name + "-master", work);
+    if constexpr (Suite::scheme == Scheme::tvpdHors) {
+      timeGenerating(name + ".keygen_ns", work, generateUnits, stride);
+      measurePlainHors<Suite>(name + ".plain_hors", work);
+    }
+  }
+
+  nlohmann::json medians() const {
+    nlohmann::json figures;
+    for (const auto& [name, values] : samples_) figures["host." + name] = median(values);
+    return figures;
+  }
+
+ private:
+  void measureFromSeed(const std::string& name, const Workload& work) {
+    const auto make = [&] { return makeKeyVerifier(work.settings(), {}, work.seed()); };
+    for (size_t pass = 0; pass < passes_; ++pass) timeVerifying(name + ".verify_ns", work, make);
+  }
+
+  template <class Suite>
+  void measurePlainHors(const std::string& name, const Workload& work) {
+    using Plain = PlainHors<Suite>;
+    work.writeKeyFile(path_, {}, Plain::generate, Plain::keyBytes);
+    for (size_t pass = 0; pass < passes_; ++pass) {
+      const MappedFile file(path_);
+      const auto make = [&] { return std::make_unique<Plain>(work.settings(), file.bytes().data); };
+      timeVerifying(name + ".first_touch_ns", work, make);
+      timeVerifying(name + ".verify_ns", work, make);
+    }
+    std::filesystem::remove(path_);
+    timeGenerating(name + ".keygen_ns", work, Plain::generate, Plain::keyBytes);
+  }
+
+  template <class MakeVerifier>
+  void timeVerifying(const std::string& name, const Workload& work, MakeVerifier make) {
+    work.requireRejection(*make());
+    const auto verifier = make();
+    evictCaches();
+    samples_[name].push_back(nanosecondsEach(work.count(), [&] { work.verifyAll(*verifier); }));
+  }
+
+  void timeGenerating(const std::string& name, const Workload& work, Generate generate,
+                      size_t stride) {
+    const uint32_t keys = signatures_ / 20 + 1;
+    Buffer out(keys * stride);
+    for (size_t pass = 0; pass < passes_; ++pass) {
+      samples_[name].push_back(nanosecondsEach(
+          keys, [&] { generate(out.data(), work.settings().identity, work.seed(), 0, keys); }));
+    }
+  }
+
+  // Between our own passes, so that both see the machine in the same state.
+  void timeEd25519() {
+    samples_["ed25519.verify_ns"].push_back(
+        nanosecondsEach(ed25519_.count(), [&] { ed25519_.verifyAll(); }));
+  }
+
+  std::filesystem::path path_;
+  uint32_t signatures_;
+  size_t passes_;
+  Ed25519 ed25519_;
+  std::map<std::string, std::vector<double>> samples_;
+};
+
+nlohmann::json run(const std::vector<std::string>& arguments) {
+  if (arguments.empty()) {
+    return {{"OpenSSL", OpenSSL_version(OPENSSL_VERSION)},
+            {"AES kernels", aesKernels().name},
+            {"SHA instructions", hasShaInstructions() ? "yes" : "no"}};
+  }
+  checkSha256Many();
+  Benchmark benchmark(arguments.at(0), std::stoul(arguments.at(1)), std::stoul(arguments.at(2)));
+  forEachSuite([&](auto suite, const char* name) { benchmark.measure<decltype(suite)>(name); });
+  return benchmark.medians();
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int count, char** arguments) {
+  try {
+    std::cout << bench::run({arguments + 1, arguments + count}) << '\n';
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

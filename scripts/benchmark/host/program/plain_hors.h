@@ -1,0 +1,62 @@
+// Plain HORS, whose public values are SHA-256 of each secret. It takes a TVPD-HORS suite's own
+// secrets and signatures, so that the two differ in the public key alone.
+#pragma once
+
+#include <numeric>
+
+#include "core/counter_verifier.h"
+#include "core/hors.h"
+#include "sha256_many.h"
+
+namespace bench {
+
+using namespace tinyhors;
+using namespace tinyhors::host;
+
+template <class Suite>
+class PlainHors final : public CounterVerifier {
+ public:
+  static constexpr size_t keyBytes = Suite::t * digestBytes;
+
+  static void generate(uint8_t* out, const Identity& key, Bytes seed, uint32_t first,
+                       uint32_t count) {
+    constexpr uint8_t batch = 64;
+    const Secrets<Suite> secrets(key, seed);
+    uint16_t columns[batch];
+    uint8_t derived[batch * Suite::n + readAheadBytes] = {};
+    for (uint32_t counter = first; counter < first + count; ++counter) {
+      for (uint16_t column = 0; column < Suite::t; column += batch, out += batch * digestBytes) {
+        std::iota(columns, columns + batch, column);
+        secrets.derive(derived, counter, columns, batch);
+        sha256Many(out, derived, Suite::n, batch);
+      }
+    }
+  }
+
+  // `keys` has one for each counter. Each frame must be followed by `readAheadBytes`.
+  PlainHors(const KeySettings& settings, const uint8_t* keys)
+      : CounterVerifier(settings, {}), chooser_(settings.identity), keys_(keys) {}
+
+ private:
+  Verdict checkSignature(const Frame& frame) const override {
+    const uint8_t* const key = keys_ + keyBytes * frame.position.run;
+    // As for LiteQS, the processor looks up the pages while the digest is computed.
+    for (size_t offset = 0; offset < keyBytes; offset += 4096) prefetch(key + offset);
+
+    uint16_t indices[Suite::k];
+    const Fingerprint fingerprint = chooser_.choose(indices, frame.signature, frame.message);
+    for (const uint16_t index : indices) prefetch(key + digestBytes * index);
+    uint8_t values[Suite::k][digestBytes];
+    sha256Many(values[0], frame.signature + Suite::secretsOffset, Suite::n, Suite::k);
+    for (size_t i = 0; i < Suite::k; ++i) {
+      if (std::memcmp(values[i], key + digestBytes * indices[i], digestBytes) != 0)
+        return {Outcome::invalid};
+    }
+    return {Outcome::valid, fingerprint};
+  }
+
+  IndexChooser<Suite> chooser_;
+  const uint8_t* keys_;
+};
+
+}  // namespace bench

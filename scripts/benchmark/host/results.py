@@ -1,0 +1,167 @@
+"""The host's tables. A target is shown as met or missed, and a miss fails nothing."""
+
+import os
+import platform
+import re
+from pathlib import Path
+
+from benchmark.host import native
+from benchmark.host.commands import VERIFY_CASES
+from benchmark.host.listening import LISTEN_CASES
+from benchmark.host.workload import FROM_MASTER
+from benchmark.table import Cell, Figures, Table
+from tinyhors.suites import SUITES
+
+# Times as fast as Ed25519, at least.
+_NATIVE_TARGETS = {"liteqs": 80, "tvpd-64": 50, "tvpd-128": 15, "mum-128": 30}
+_PROCESS_TARGET = 5
+_MOST_KEYGEN_VERIFICATIONS = 20_000
+_MOST_SCALING = 12
+
+_ED25519 = "host.ed25519.verify_ns"
+_LABELS = {"liteqs": "liteqs, public keys", FROM_MASTER: "liteqs, master"}
+
+
+def _at_least(value: float, target: int | None) -> Cell:
+    return None if target is None else f"{target}: {'met' if value >= target else 'MISSED'}"
+
+
+def _at_most(value: float, target: int) -> Cell:
+    return f"{target:,}: {'met' if value <= target else 'MISSED'}"
+
+
+def _machine() -> Table:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    facts = {
+        "processor": model[1] if model else platform.machine(),
+        "cores": str(len(os.sched_getaffinity(0))),
+        **native.describe(),
+        "Python": platform.python_version(),
+    }
+    return Table("host-machine", "The host", ["part", "in this run"], list(facts.items()))
+
+
+def _native(figures: Figures) -> Table:
+    peer = figures[_ED25519]
+    rows: list[list[Cell]] = [["Ed25519, OpenSSL", peer, "1.0", None, None, None]]
+    cases = list(SUITES)
+    cases.insert(cases.index("liteqs") + 1, FROM_MASTER)
+    for case in cases:
+        mapped = figures[f"host.{case}.verify_ns"]
+        first = figures.get(f"host.{case}.first_touch_ns")
+        target = _at_least(peer / mapped, _NATIVE_TARGETS.get(case))
+        first_ratio = f"{peer / first:.1f}" if first else None
+        label = _LABELS.get(case, case)
+        rows.append([label, mapped, f"{peer / mapped:.1f}", target, first, first_ratio])
+    return Table(
+        "host-verify",
+        f"Native verification of {figures['host.native.signatures']:,.0f} signatures on one core",
+        ["suite", "ns each", "times as fast", "target", "first touch, ns", "times as fast"],
+        rows,
+    )
+
+
+def _process(figures: Figures) -> Table:
+    rows: list[list[Cell]] = []
+    for case in VERIFY_CASES:
+        key = f"host.{case}.process"
+        each = figures[f"{key}.frame_ns"]
+        ratio = figures[_ED25519] / each
+        memory = (figures[f"{key}.{kind}_bytes"] / 1e6 for kind in ("heap", "resident"))
+        target = _at_least(ratio, _PROCESS_TARGET)
+        spent = figures[f"{key}.frame_cpu_ns"]
+        rows.append([_LABELS.get(case, case), each, f"{ratio:.1f}", target, spent, *memory])
+    return Table(
+        "host-process",
+        f"`tinyhors verify --json` of {figures['host.liteqs.process.frames']:,.0f} frames",
+        ["suite", "ns a frame", "times as fast", "target", "CPU ns", "heap, MB", "resident, MB"],
+        rows,
+    )
+
+
+def _scaling(figures: Figures) -> Table:
+    rows: list[list[Cell]] = []
+    for kind in ("log", "devices"):
+        ratio = figures[f"host.scaling.{kind}.ratio"]
+        growths: dict[str, list[Cell]] = {
+            "small": [None, None],
+            "large": [f"{ratio:.1f}", _at_most(ratio, _MOST_SCALING)],
+        }
+        for size, growth in growths.items():
+            devices, frames, each, heap = (
+                figures[f"host.scaling.{kind}.{size}.{name}"]
+                for name in ("devices", "frames", "frame_ns", "heap_bytes")
+            )
+            rows.append([devices, frames, frames * each / 1e6, heap / 1e6, *growth])
+    return Table(
+        "host-scaling",
+        "`tinyhors verify --json` with ten times the log, then the devices",
+        ["devices", "frames", "ms", "heap, MB", "times the row above", "at most"],
+        rows,
+    )
+
+
+def _keygen(figures: Figures) -> Table:
+    signatures, key_bytes, work, sync, spent = (
+        figures[f"host.mum-128.keygen.{name}"]
+        for name in ("signatures", "key_bytes", "before_sync_ns", "sync_ns", "cpu_ns")
+    )
+    peer = figures[_ED25519]
+    target = _at_most(work / peer, _MOST_KEYGEN_VERIFICATIONS)
+    return Table(
+        "host-keygen",
+        f"`tinyhors keygen` of mum-128 for {signatures:,.0f} signatures on two cores",
+        ["step", "ms", "Ed25519 verifications", "at most"],
+        [
+            [f"make and write {key_bytes / 1e6:,.0f} MB", work / 1e6, work / peer, target],
+            ["sync it to the disk", sync / 1e6, sync / peer, None],
+            ["CPU time for both, on all cores", spent / 1e6, spent / peer, None],
+        ],
+    )
+
+
+def _listen(figures: Figures) -> Table:
+    columns = {
+        "frames a second, sent": "offered_per_second",
+        "verified": "frames_per_second",
+        "% of one core": "core_percent",
+        "lag, median ms": "lag_ms",
+        "worst": "lag_worst_ms",
+        "at the end": "lag_last_ms",
+    }
+    rows: list[list[Cell]] = [
+        [
+            _LABELS.get(case, case),
+            *(figures[f"host.{case}.listen.{key}"] for key in columns.values()),
+        ]
+        for case in LISTEN_CASES
+    ]
+    title = f"`tinyhors listen` on {figures['host.listen.ports']:,.0f} full ports at 115,200 baud"
+    return Table("host-listen", title, ["suite", *columns], rows)
+
+
+def _plain_hors(figures: Figures) -> Table:
+    rows: list[list[Cell]] = []
+    for suite in SUITES.values():
+        if suite.scheme != "tvpd-hors":
+            continue
+        ours, plain = f"host.{suite.name}", f"host.{suite.name}.plain_hors"
+        rows.append(
+            [
+                f"{suite.name} ({suite.t}, {suite.k})",
+                figures[f"{plain}.verify_ns"],
+                f"{figures[f'{plain}.verify_ns'] / figures[f'{ours}.verify_ns']:.2f}",
+                figures[f"{plain}.keygen_ns"],
+                figures[f"{ours}.keygen_ns"],
+                f"{figures[f'{plain}.keygen_ns'] / figures[f'{ours}.keygen_ns']:.2f}",
+            ]
+        )
+    columns = ["suite (t, k)", "plain verify, ns", "our speed-up"]
+    columns += ["plain key, ns", "our key, ns", "our speed-up"]
+    title = "Against plain HORS on SHA-256 (a speed-up below 1 means that ours is slower)"
+    return Table("host-plain-hors", title, columns, rows)
+
+
+def tables(figures: Figures) -> list[Table]:
+    makers = (_native, _process, _scaling, _keygen, _listen, _plain_hors)
+    return [_machine(), *(make(figures) for make in makers)]

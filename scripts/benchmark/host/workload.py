@@ -1,0 +1,101 @@
+"""How much the host's benchmark does, and the keys and frames that it does it to."""
+
+import secrets
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import tinyhors
+from tinyhors import _core
+from tinyhors.suites import SUITES
+
+COMMAND = Path(sys.executable).with_name("tinyhors")
+# A case is a suite verified from public keys, or this one.
+FROM_MASTER = "liteqs-master"
+
+_MESSAGE_BYTES = 32
+
+
+@dataclass(frozen=True)
+class Size:
+    signatures: int = 10_000
+    native_passes: int = 7
+    log_frames: int = 100_000
+    process_passes: int = 3
+    keygen_signatures: int = 2**20
+    devices: int = 100
+    listen_seconds: float = 5
+
+    @property
+    def disk_bytes(self) -> int:
+        """The most that any one step keeps on the disk: its public keys, with a log or two."""
+        return max(50_000 * self.signatures, 20_000 * self.log_frames, 500 * self.keygen_signatures)
+
+
+FULL = Size()
+
+
+class _Silent(tinyhors.Reporter):
+    def warn(self, text: str) -> None:
+        """Test keys and short secrets are what is wanted here."""
+
+
+@dataclass(frozen=True)
+class Fleet:
+    """Devices with new keys in a store of their own, which is in `folder`."""
+
+    folder: Path
+    signers: Sequence[_core.SoftSigner]
+
+    @property
+    def store(self) -> Path:
+        return self.folder / "store"
+
+
+@contextmanager
+def new_fleet(parent: Path, case: str, devices: int, signatures: int) -> Iterator[Fleet]:
+    folder = Path(tempfile.mkdtemp(dir=parent))
+    with tinyhors.Store(folder / "store") as store:
+        signers = [_add_device(store, f"sensor-{n}", case, signatures) for n in range(devices)]
+    yield Fleet(folder, signers)
+    shutil.rmtree(folder)
+
+
+def _add_device(store: tinyhors.Store, name: str, case: str, signatures: int) -> _core.SoftSigner:
+    if case == FROM_MASTER:
+        options = tinyhors.KeyOptions(signatures=signatures)
+        tinyhors.keygen(store, name, "liteqs", options, reporter=_Silent())
+        key = store.keys.require_active(name)
+        return _core.SoftSigner(key.settings.packed, store.keys.seed(key))
+
+    timed = SUITES[case].always_timed
+    seed = secrets.token_bytes(_core.seed_bytes(SUITES[case].code))
+    options = tinyhors.KeyOptions(
+        signatures=signatures,
+        test_key=(secrets.token_bytes(8), seed),
+        timed=timed,
+        # One slot that outlasts the benchmark.
+        slot=3600 if timed else None,
+        keys_per_slot=signatures if timed else None,
+        start=int(time.time()) if timed else None,
+    )
+    tinyhors.keygen(store, name, case, options, reporter=_Silent())
+    return _core.SoftSigner(store.keys.require_active(name).settings.packed, seed)
+
+
+def line_bytes(case: str) -> int:
+    suite = SUITES["liteqs" if case == FROM_MASTER else case]
+    return len(_line(bytes(1 + _MESSAGE_BYTES + suite.signature_bytes)))
+
+
+def signed_line(signer: _core.SoftSigner, number: int) -> bytes:
+    return _line(signer.sign(number.to_bytes(_MESSAGE_BYTES, "little")))
+
+
+def _line(record: bytes) -> bytes:
+    return _core.encode_line(record) + b"\r\n"

@@ -1,0 +1,53 @@
+"""The host's benchmark runs and reports everything. How fast is for scripts/bench to say."""
+
+import math
+
+import pytest
+
+from benchmark import host
+from benchmark.host import commands
+from benchmark.host.workload import FROM_MASTER, Size, new_fleet, signed_line
+from rig import RigError
+from tinyhors.suites import SUITES
+
+TINY = Size(
+    signatures=50,
+    native_passes=1,
+    log_frames=20,
+    process_passes=1,
+    keygen_signatures=4096,
+    devices=2,
+    listen_seconds=0.1,
+)
+
+
+def test_every_figure_is_measured_and_shown():
+    figures = host.measure(TINY)
+
+    timings = ["ed25519.verify_ns", "liteqs-master.verify_ns", "mum-128.keygen.before_sync_ns"]
+    timings += ["scaling.log.ratio", "scaling.devices.ratio"]
+    for name, suite in SUITES.items():
+        timings += [f"{name}.verify_ns", f"{name}.first_touch_ns"]
+        if suite.scheme == "tvpd-hors":
+            timings += [f"{name}.keygen_ns", f"{name}.plain_hors.keygen_ns"]
+            timings += [f"{name}.plain_hors.verify_ns"]
+    for case in ("liteqs-master", "mum-128", "tvpd-64"):
+        timings += [f"{case}.process.frame_ns", f"{case}.listen.frames_per_second"]
+    assert {f"host.{name}" for name in timings} <= figures.keys()
+    assert all(math.isfinite(value) and value >= 0 for value in figures.values())
+    # The sync that was timed is the public key's.
+    assert figures["host.mum-128.keygen.key_bytes"] > 4096 * 25 * 16
+
+    tables = host.tables(figures)
+    names = ("machine", "verify", "process", "scaling", "keygen", "listen", "plain-hors")
+    assert [table.name for table in tables] == [f"host-{name}" for name in names]
+    assert all(len(row) == len(table.columns) for table in tables for row in table.rows)
+    assert "OpenSSL" in tables[0].markdown()
+
+
+def test_frames_that_are_not_verified_give_no_figure(tmp_path):
+    with new_fleet(tmp_path, FROM_MASTER, devices=1, signatures=2) as fleet:
+        log = tmp_path / "twice.log"
+        log.write_bytes(2 * signed_line(fleet.signers[0], 0))
+        with pytest.raises(RigError, match="1 of 2 frames valid"):
+            commands._verify(fleet, log, 2)
