@@ -53,7 +53,9 @@ def lint(paths: Sequence[Path] = (), fix: bool = False) -> list[Result]:
     if tidied:
         combined = total("clang-tidy", tidied)
         ok = combined.failed == 0
-        results.append(Result(combined.name, int(ok), int(not ok), output=combined.output))
+        results.append(
+            Result(combined.name, int(ok), int(not ok), combined.skipped, combined.output)
+        )
     return results
 
 
@@ -84,6 +86,8 @@ def main(fix: bool, paths: tuple[Path, ...]) -> None:
     click.echo(total("lint", results).output, nl=False)
     for result in results:
         click.echo(f"{result.name}: {'FAILED' if result.failed else 'ok'}")
+        for reason in result.skipped:
+            click.echo(f"Skipped {reason}")
     sys.exit(any(result.failed for result in results))
 
 

@@ -1,0 +1,119 @@
+#include "circuit/aes.h"
+
+#include "circuit/gf256.h"
+
+namespace tinyhors::fhe {
+namespace {
+
+// Adds up the left rotations of `byte` that the bits of `rotations` name.
+uint8_t circulant(uint8_t byte, uint8_t rotations) {
+  unsigned sum = 0;
+  for (int count = 0; count < 8; ++count) {
+    if (rotations >> count & 1) sum ^= byte << count | byte >> (8 - count);
+  }
+  return static_cast<uint8_t>(sum);
+}
+
+Block shiftRows(const Block& block, int direction) {
+  Block shifted;
+  for (int byte = 0; byte < blockBytes; ++byte) {
+    shifted[byte] = block[(byte + direction * 4 * (byte % 4) + blockBytes) % blockBytes];
+  }
+  return shifted;
+}
+
+Block mixColumns(const Block& block, const std::array<uint8_t, 4>& factors) {
+  Block mixed = {};
+  for (int byte = 0; byte < blockBytes; ++byte) {
+    for (int down = 0; down < 4; ++down) {
+      mixed[byte] ^= gf256::multiply(factors[down], block[byte / 4 * 4 + (byte + down) % 4]);
+    }
+  }
+  return mixed;
+}
+
+Block sumWords(const Block& block) {
+  Block sums = block;
+  for (int byte = 4; byte < blockBytes; ++byte) sums[byte] ^= sums[byte - 4];
+  return sums;
+}
+
+// RotWord of the last word, in all four words.
+Block spreadLastWord(const Block& block) {
+  Block spread;
+  for (int byte = 0; byte < blockBytes; ++byte) spread[byte] = block[12 + (byte + 1) % 4];
+  return spread;
+}
+
+}  // namespace
+
+AesCircuit::AesCircuit(Slots& slots, Tick tick)
+    : slots_(slots),
+      tick_(std::move(tick)),
+      affineConstant_(slots.constant(Bytes(slots.grid().slots(), 0x63))),
+      affine_(slots, [](int, uint8_t byte) { return circulant(byte, 0x1F); }),
+      unaffine_(slots, [](int, uint8_t byte) { return circulant(byte, 0x4A); }),
+      shift_(slots, [](const Block& block) { return shiftRows(block, 1); }),
+      unshift_(slots, [](const Block& block) { return shiftRows(block, -1); }),
+      shiftAndMix_(slots,
+                   [](const Block& block) {
+                     return mixColumns(shiftRows(block, 1), {2, 3, 1, 1});
+                   }),
+      unmixAndUnshift_(slots,
+                       [](const Block& block) {
+                         return shiftRows(mixColumns(block, {14, 11, 13, 9}), -1);
+                       }),
+      sumWords_(slots, sumWords),
+      spreadLastWord_(slots, spreadLastWord) {}
+
+// x^254, in four products that are three deep.
+Value AesCircuit::invert(const Value& value) const {
+  const Value x2 = slots_.frobenius(value, 1);
+  const Value x3 = slots_.multiply(value, x2);
+  const Value x12 = slots_.frobenius(x3, 2);
+  const Value x14 = slots_.multiply(x2, x12);
+  const Value x240 = slots_.frobenius(slots_.multiply(x3, x12), 4);
+  Value inverse = slots_.multiply(x240, x14);
+  tick_();
+  return inverse;
+}
+
+Value AesCircuit::substitute(const Value& value) const {
+  return slots_.add(affine_(invert(value)), affineConstant_);
+}
+
+Value AesCircuit::forward(const RoundKeys& keys, const Bytes& input, int rounds) const {
+  Value state = slots_.add(keys[0], slots_.constant(input));
+  for (int round = 1; round <= rounds; ++round) {
+    const BlockMap& diffuse = round == aesRounds ? shift_ : shiftAndMix_;
+    state = slots_.add(diffuse(substitute(state)), keys[round]);
+  }
+  return state;
+}
+
+Value AesCircuit::encrypt(const RoundKeys& keys, const Bytes& input) const {
+  return forward(keys, input, aesRounds);
+}
+
+Value AesCircuit::nextRoundKey(const Value& previous, int round) const {
+  uint8_t roundConstant = 1;
+  for (int earlier = 1; earlier < round; ++earlier)
+    roundConstant = gf256::multiply(roundConstant, 2);
+  const Constant constant = slots_.constant(slots_.grid().everyLane(sumWords({roundConstant})));
+  const Value substituted = spreadLastWord_(substitute(previous));
+  return slots_.add(slots_.add(substituted, sumWords_(previous)), constant);
+}
+
+std::pair<Value, Value> AesCircuit::meet(const RoundKeys& keys, const Bytes& input,
+                                         const Bytes& output) const {
+  const auto unaffine = [&](const Value& value) {
+    return unaffine_(slots_.add(value, affineConstant_));
+  };
+  Value back = unaffine(unshift_(slots_.add(keys[aesRounds], slots_.constant(output))));
+  for (int round = aesRounds - 1; round > forwardRounds; --round) {
+    back = unaffine(unmixAndUnshift_(slots_.add(invert(back), keys[round])));
+  }
+  return {forward(keys, input, forwardRounds), back};
+}
+
+}  // namespace tinyhors::fhe

@@ -1,0 +1,18 @@
+// Stage 3: one encrypted bit for each signature of a batch.
+#pragma once
+
+#include <vector>
+
+#include "circuit/claim.h"
+#include "circuit/packing.h"
+
+namespace tinyhors::fhe {
+
+// How often `checkClaims` calls its tick.
+int checkTicks(const Seating& seating);
+
+// Byte 0 of a signature's anchor is 1 if all of its claim holds. Every other slot is 0.
+Value checkClaims(Slots& slots, const Seating& seating, const RoundKeys& keys,
+                  const std::vector<Claim>& claims, const Tick& tick);
+
+}  // namespace tinyhors::fhe

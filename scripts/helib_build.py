@@ -1,0 +1,45 @@
+"""Builds host-verifier/helib: the circuits' test anywhere, and tinyhors-helib where HElib is."""
+
+import functools
+import os
+from pathlib import Path
+
+from simboard.tools import BUILD, ROOT, BuildError, compile_with, locked
+
+NO_HELIB = "HElib is not installed (https://github.com/homenc/HElib/blob/master/INSTALL.md)"
+SOURCE = ROOT / "host-verifier" / "helib"
+
+_FOLDER = BUILD / "helib"
+
+
+def _cmake(*arguments: str | Path) -> None:
+    compile_with(["cmake", *map(str, arguments)], str(SOURCE))
+
+
+@functools.cache
+def helib_headers() -> list[str]:
+    """The folders that HElib's headers need. Empty if CMake does not find it."""
+    with locked(_FOLDER):
+        cache = _FOLDER / "CMakeCache.txt"
+        if cache.exists() and f"={SOURCE}\n" not in cache.read_text():  # the checkout has moved
+            cache.unlink()
+        _cmake("-S", SOURCE, "-B", _FOLDER, "-GNinja", "-DTINYHORS_CIRCUIT_TEST=ON")
+        return list(filter(None, (_FOLDER / "helib-includes.txt").read_text().split(";")))
+
+
+@functools.cache
+def build(target: str) -> Path:
+    helib_headers()
+    with locked(_FOLDER):
+        _cmake("--build", _FOLDER, "--target", target, "--parallel", str(os.cpu_count() or 1))
+    return _FOLDER / target
+
+
+def provide_program() -> None:
+    """Builds tinyhors-helib, and points this process and its children at it."""
+    # The linters use this module too, and must not need the package.
+    from tinyhors.fhe.engine import PROGRAM, PROGRAM_VARIABLE
+
+    if not helib_headers():
+        raise BuildError(f"{NO_HELIB}.")
+    os.environ[PROGRAM_VARIABLE] = str(build(PROGRAM))
