@@ -8,6 +8,8 @@ from tinyhors.verdict import Status
 
 OUTCOMES: list[tuple[Status, str | None]]
 BAD_CRC: int
+DUPLICATE: int
+NO_PUBLIC_VALUES: int
 UNKNOWN_ID: int
 DEVICE_STATUSES: list[str]
 LINK_VERSION: int
@@ -70,6 +72,9 @@ class KeyVerifier:
     def note_damaged(self, record: bytes, /) -> None: ...
     def state(self) -> bytes: ...
     def restore(self, state: bytes, /) -> None: ...
+
+# For a LiteQS signature that the FHE job has verified, or refused.
+def decided_verifier(settings: bytes, verified: bool, /) -> KeyVerifier: ...
 
 class LogKey:
     def __init__(self, verifier: KeyVerifier, json_fields: str, /) -> None: ...

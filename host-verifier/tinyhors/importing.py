@@ -1,5 +1,6 @@
 """Takes an export or a handover into a store, whole or not at all."""
 
+import json
 import zipfile
 from dataclasses import replace
 from pathlib import Path
@@ -97,6 +98,9 @@ def _check_key_file(entry: Entry, key_file: Path, source: Path) -> None:
 def _check_fits(store: Store, entry: Entry, name: str | None) -> tuple[Key | None, str]:
     """Returns the key as the store has it, and the name that it will go by."""
     known = store.keys.by_id(entry.settings.id)
+    if known is not None and known.source == "fhe" and known.settings.suite == entry.settings.suite:
+        # The FHE job knew only its id.
+        known = replace(known, name=entry.name, settings=entry.settings)
     name = check_name(name if name is not None else known.name if known else entry.name)
     holder = store.keys.active(name)
     if holder is not None and holder.settings.id != entry.settings.id:
@@ -120,6 +124,8 @@ def _adopt(store: Store, entry: Entry, name: str | None, files: tuple[str, ...])
     )
     if known is None:
         store.keys.add(key)
+    elif known.source == "fhe":
+        store.keys.update(key, source="files", settings=json.dumps(key.settings.to_document()))
     store.keys.activate(key)
     store.keys.add_files(key, files)
     if entry.custody:

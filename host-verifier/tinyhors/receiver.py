@@ -12,7 +12,8 @@ from tinyhors.reporter import DEFAULT_REPORTER, Reporter
 from tinyhors.settings import LARGEST_32, KeySettings
 from tinyhors.store import Store
 from tinyhors.store.keys import Key
-from tinyhors.suites import SUITES_BY_CODE
+from tinyhors.store.pending import PENDING_REASON
+from tinyhors.suites import SUITES, SUITES_BY_CODE
 from tinyhors.verdict import Verdict
 
 ANSWERED_STATUSES = ("valid", "duplicate", "expired")
@@ -112,7 +113,7 @@ class Receiver:
                 port=port,
                 record=record,
             )
-        if verdict.status not in ("valid", "duplicate"):
+        if verdict.status not in ("valid", "duplicate", "pending"):
             self._rejected.append(verdict)
         return verdict
 
@@ -134,6 +135,11 @@ class Receiver:
         elif live:
             outcome, message_id = self._check(live, record, run, step, arrival_ms)
         status, reason = _core.OUTCOMES[outcome]
+        if suite.scheme == "liteqs" and self._is_for_fhe(outcome, key_id):
+            is_new = self._store.pending.queue(record, arrival_ms)
+            status, reason = (
+                ("pending", PENDING_REASON) if is_new else _core.OUTCOMES[_core.DUPLICATE]
+            )
         return Verdict(
             status=status,
             device=live.key.name if live else None,
@@ -148,6 +154,10 @@ class Receiver:
             id=message_id,
             record=record,
         )
+
+    def _is_for_fhe(self, outcome: int, key_id: bytes) -> bool:
+        stranger = outcome == _core.UNKNOWN_ID and self._store.keys.by_id(key_id) is None
+        return (stranger or outcome == _core.NO_PUBLIC_VALUES) and self._store.pending.attached()
 
     def _check(
         self, live: _LiveKey, record: bytes, run: int, step: int, arrival_ms: int
@@ -164,7 +174,10 @@ class Receiver:
 
     def greet(self, code: int, key_id: bytes, port: str | None) -> None:
         """For a hello. It proves nothing, so it changes nothing."""
-        if self._find(code, key_id) is None:
+        is_liteqs = code == SUITES["liteqs"].code
+        if self._find(code, key_id) is None and not (
+            is_liteqs and self._is_for_fhe(_core.UNKNOWN_ID, key_id)
+        ):
             self.warn_once(
                 ("stranger", port),
                 f"The board on {port} holds the key {key_id.hex()}, which is not in use in the "

@@ -3,16 +3,23 @@
 import click
 
 import simboard
-from demonstration import live
+from demonstration import fhe, live
 from rig import RigError
 from tinyhors.suites import SUITES
 
 
 @click.command()
 @click.option("--scheme", type=click.Choice(list(SUITES)), default="liteqs", show_default=True)
-def main(scheme: str) -> None:
+@click.option(
+    "--fhe", "encrypted", is_flag=True, help="Verify LiteQS under encryption, with HElib."
+)
+def main(scheme: str, encrypted: bool) -> None:
     """Sign readings on a simulated Arduino Mega, and verify them over its serial port."""
+    if encrypted and scheme != "liteqs":
+        raise click.UsageError("--fhe is for LiteQS alone.")
     try:
+        if encrypted:
+            raise SystemExit(fhe.run())
         live.run(scheme)
     except (RigError, simboard.BuildError, simboard.BoardError) as error:
         raise click.ClickException(str(error)) from None

@@ -36,6 +36,8 @@ void bindConstants(nb::module_& module) {
   }
   module.attr("OUTCOMES") = outcomes;
   module.attr("BAD_CRC") = static_cast<int>(Outcome::badCrc);
+  module.attr("DUPLICATE") = static_cast<int>(Outcome::duplicate);
+  module.attr("NO_PUBLIC_VALUES") = static_cast<int>(Outcome::noPublicValues);
   module.attr("UNKNOWN_ID") = static_cast<int>(Outcome::unknownId);
 
   nb::list statuses;

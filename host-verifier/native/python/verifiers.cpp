@@ -1,4 +1,5 @@
 // The verifier of one key, and of whole logs.
+#include "core/decided_verifier.h"
 #include "core/key_verifier.h"
 #include "core/log_verifier.h"
 #include "python/binding.h"
@@ -38,6 +39,10 @@ void bindKeyVerifier(nb::module_& module) {
       .def("state", [](const KeyVerifier& verifier) { return toPython(verifier.state()); })
       .def("restore",
            [](KeyVerifier& verifier, const nb::bytes& state) { verifier.restore(view(state)); });
+  module.def("decided_verifier",
+             [](const nb::bytes& settings, bool verified) -> std::unique_ptr<KeyVerifier> {
+               return std::make_unique<DecidedVerifier>(settingsFrom(settings), verified);
+             });
 }
 
 void remember(LogKey& key, uint64_t first, const nb::bytes& fingerprints) {

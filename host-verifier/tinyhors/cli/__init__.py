@@ -9,6 +9,7 @@ import click
 
 from tinyhors import __version__, _core
 from tinyhors.cli import keys, listings, transfer, verifying
+from tinyhors.cli.fhe import fhe
 from tinyhors.cli.options import STORE_HELP
 from tinyhors.cli.params import params
 from tinyhors.errors import TinyHorsError
@@ -60,5 +61,6 @@ for _command in (
     transfer.import_,
     transfer.handover,
     params,
+    fhe,
 ):
     main.add_command(_command)

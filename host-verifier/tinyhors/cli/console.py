@@ -64,6 +64,8 @@ def verdict_line(verdict: Verdict) -> str:
         about.append(format_position(verdict.position))
     if verdict.mode == "open-loop":
         about.append("(open loop)")
+    elif verdict.mode == "insecure":
+        about.append("(INSECURE test keys)")
     about.append(verdict.reason or printable(verdict.message or b""))
     colour = _STATUS_COLOURS.get(verdict.status, "yellow")
     status = click.style(f"{verdict.status:<11}", fg=colour, bold=verdict.status == "reused")

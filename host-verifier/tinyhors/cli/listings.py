@@ -88,7 +88,8 @@ def _table_writer(name_width: int) -> Callable[[Verdict], object]:
         text = f"{verdict.status}: {verdict.reason}" if verdict.reason else verdict.message or b""
         received = format_time(verdict.received_at or 0)
         cells = (verdict.id, received, printable(verdict.device or "-"), _position(verdict))
-        print(_TABLE_ROW.format(*cells, printable(text), width=name_width))
+        mark = "(INSECURE test keys) " if verdict.mode == "insecure" else ""
+        print(_TABLE_ROW.format(*cells, mark + printable(text), width=name_width))
 
     return write
 

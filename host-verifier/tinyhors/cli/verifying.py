@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _GAPS_SHOWN = 10
 
 
-def _tally(counts: Counter[str]) -> str:
+def tally(counts: Counter[str]) -> str:
     parts = ", ".join(f"{count:,} {status}" for status, count in counts.items())
     return f"{counted(counts.total(), 'frame')}{': ' if parts else ''}{parts}."
 
@@ -86,7 +86,7 @@ def listen(
                 console.warn(f"{verdict.device}: {verdict.reason}.")
             if counts["valid"] == count:
                 stop.set()
-    console.note(_tally(counts))
+    console.note(tally(counts))
 
 
 def _describe(coverage: "Coverage") -> str:
@@ -161,5 +161,5 @@ def verify(
     if counts["unknown-key"] and not store.keys.any():
         console.warn(f"The store {store.path} has no keys: check --store, or import them.")
     names = ", ".join("standard input" if log == "-" else log for log in logs)
-    console.note(_tally(counts) if counts else f"There are no frames ($TH1: lines) in {names}.")
+    console.note(tally(counts) if counts else f"There are no frames ($TH1: lines) in {names}.")
     click.get_current_context().exit(0 if verifier.passed(complete=complete) else 1)

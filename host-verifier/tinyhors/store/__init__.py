@@ -10,6 +10,7 @@ from tinyhors.store.database import Database
 from tinyhors.store.devices import Device, describe
 from tinyhors.store.keys import Key, Keys
 from tinyhors.store.messages import Messages
+from tinyhors.store.pending import Pending
 from tinyhors.store.vault import Vault
 from tinyhors.text import check_name
 from tinyhors.verdict import Verdict
@@ -26,7 +27,7 @@ def _default_path() -> Path:
 class Store:
     """Use it from one thread at a time. Any number of processes may share the folder.
 
-    `database`, `vault`, `keys` and `archive` are for the package's own use.
+    `database`, `vault`, `keys`, `archive` and `pending` are for the package's own use.
     """
 
     def __init__(self, path: PathLike | None = None, *, create: bool = True) -> None:
@@ -41,6 +42,7 @@ class Store:
         self.vault = Vault(self.path / "secrets")
         self.keys = Keys(self.database, self.vault, self.path / "keys")
         self.archive = Messages(self.database)
+        self.pending = Pending(self.database)
 
     def _make_folders(self) -> None:
         if not ((self.path / "keys").is_dir() and (self.path / "secrets").is_dir()):
@@ -67,7 +69,7 @@ class Store:
         # In this order, every message up to `newest` has its key in the list.
         newest = self.archive.newest_id()
         keys = self.keys.all() if name is None else self._keys_named(name)
-        return self.archive.accepted(keys, after, newest)
+        return self.pending.marking(self.archive.accepted(keys, after, newest))
 
     def rejected(self, name: str | None = None, *, after: int = 0) -> Iterator[Verdict]:
         """The latest frames that were turned away. Their ids are a series of their own."""

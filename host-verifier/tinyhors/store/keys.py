@@ -18,7 +18,7 @@ from tinyhors.store.database import Database
 from tinyhors.store.vault import Vault
 
 Life = Literal["unconfirmed", "active", "replaced", "removed"]
-Source = Literal["files", "master"]
+Source = Literal["files", "master", "fhe"]
 Receipts = Literal["here", "elsewhere", "handed-over"]
 
 _ORPHAN_AGE_SECONDS = 24 * 3600

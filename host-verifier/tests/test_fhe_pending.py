@@ -1,0 +1,196 @@
+"""Pending frames and their verdicts in a gateway's store. The bits are given, so no HElib runs."""
+
+import pytest
+from fhe_support import fhe, refusal, signer_for, with_wrong_bit
+from host_support import as_line, flip, make_master_signer, make_signer, run, write_log
+
+import tinyhors
+from tinyhors.fhe.job import Job
+from tinyhors.fhe.meter import Meter
+from tinyhors.fhe.planning import frames_in_logs, frames_in_store
+from tinyhors.fhe.public import Public
+from tinyhors.fhe.verdicts import judge_logs, write_back
+
+MASTER, DEVICE = bytes(16), bytes(range(8))
+
+
+def public_for(store, insecure=False):
+    return Public(store.path, "f" * 64, "issued-128", insecure, 128, 2, {})
+
+
+def job_for(public, frames):
+    return Job(public.folder, public, "", True, frames, {}, [])
+
+
+@pytest.fixture
+def attached(gateway):
+    gateway.pending.attach(public_for(gateway).fingerprint, insecure=False)
+    return gateway
+
+
+def receive(store, *records):
+    return [tinyhors.Receiver(store).receive(record).status for record in records]
+
+
+def decide(store, verified, insecure=False):
+    public = public_for(store, insecure)
+    return write_back(job_for(public, frames_in_store(store, public)), verified, store)
+
+
+def statuses(verdicts):
+    return [verdict.status for verdict in verdicts]
+
+
+def test_only_an_attached_store_queues_and_only_liteqs(store, gateway):
+    liteqs, other = signer_for(MASTER, DEVICE).sign(b"1"), make_signer(store, suite="mum-128")
+    assert receive(gateway, liteqs) == ["unknown-key"]
+    gateway.pending.attach("f" * 64, insecure=False)
+    assert receive(gateway, liteqs, other.sign(b"1"), liteqs) == [
+        "pending",
+        "unknown-key",
+        "pending",
+    ]
+    assert [record for record, _ in gateway.pending.waiting()] == [liteqs]
+
+
+def test_a_pending_frame_is_no_message_and_gets_no_receipt(attached):
+    verdict = tinyhors.Receiver(attached).receive(signer_for(MASTER, DEVICE).sign(b"1"))
+    assert (verdict.status, verdict.receipt) == ("pending", None)
+    assert [*attached.messages(), *attached.rejected(), *attached.devices()] == []
+
+
+def test_a_forgery_cannot_block_the_real_frame_at_its_counter(attached):
+    real = signer_for(MASTER, DEVICE).sign(b"open")
+    forged = [flip(real, 1), with_wrong_bit(real, 3, 5)]
+    receive(attached, *forged, real)
+    verdicts = decide(attached, dict.fromkeys(forged, False) | {real: True})
+    assert statuses(verdicts) == ["invalid", "invalid", "valid"]
+    assert [(m.device, m.message) for m in attached.messages()] == [(DEVICE.hex(), b"open")]
+    assert statuses(attached.rejected()) == ["invalid", "invalid"]
+    assert attached.pending.waiting() == []
+    assert receive(attached, real, forged[1]) == ["duplicate", "pending"]
+
+
+def test_a_forged_id_makes_no_device(attached):
+    record = signer_for(MASTER, DEVICE).sign(b"1")
+    receive(attached, record)
+    assert statuses(decide(attached, {record: False})) == ["invalid"]
+    assert attached.devices() == []
+
+
+def test_a_second_message_at_a_counter_is_reused_even_in_a_later_job(attached):
+    first, clone = (signer_for(MASTER, DEVICE).sign(text) for text in (b"1", b"2"))
+    for record, status in ((first, "valid"), (clone, "reused")):
+        assert receive(attached, record) == ["pending"]
+        assert statuses(decide(attached, {record: True})) == [status]
+    assert [message.message for message in attached.messages()] == [b"1"]
+
+
+def test_opening_a_job_twice_stores_nothing_twice(attached):
+    signer = signer_for(MASTER, DEVICE)
+    verified = {signer.sign(b"1"): True, signer.sign(b"2"): False}
+    receive(attached, *verified)
+    job = job_for(public_for(attached), frames_in_store(attached, public_for(attached)))
+    write_back(job, verified, attached)
+    assert statuses(write_back(job, verified, attached)) == ["duplicate", "invalid"]
+    assert (len([*attached.messages()]), len([*attached.rejected()])) == (1, 1)
+
+
+def test_a_frame_without_keys_stays_pending(attached):
+    receive(attached, signer_for(MASTER, DEVICE).sign(b"1"))
+    assert statuses(decide(attached, {})) == ["pending"]
+    assert len(attached.pending.waiting()) == 1
+
+
+def test_a_removed_device_is_neither_queued_nor_accepted(attached):
+    signer = signer_for(MASTER, DEVICE)
+    first, second = signer.sign(b"1"), signer.sign(b"2")
+    receive(attached, first, second)
+    decide(attached, {first: True})
+    attached.remove(DEVICE.hex())
+    assert statuses(decide(attached, {second: True})) == ["unknown-key"]
+    assert receive(attached, signer.sign(b"3")) == ["unknown-key"]
+
+
+def test_exported_keys_and_the_job_share_one_record_of_counters(store, attached, tmp_path):
+    signer = make_master_signer(store, "pump")
+    first, second, third = (signer.sign(b"%d" % number) for number in range(3))
+    receive(attached, first)
+    decide(attached, {first: True})
+    tinyhors.export_key(store, "pump", tmp_path / "pump.key", first=0, count=2)
+    tinyhors.import_keys(attached, tmp_path / "pump.key")
+    assert receive(attached, first, second, third) == ["duplicate", "valid", "pending"]
+    decide(attached, {third: True})
+    assert [message.device for message in attached.messages()] == ["pump"] * 3
+
+
+def test_a_message_verified_on_a_test_set_stays_marked(attached):
+    record = signer_for(MASTER, DEVICE).sign(b"1")
+    receive(attached, record)
+    decide(attached, {record: True}, insecure=True)
+    assert run(attached, "messages", "--json").objects[0]["mode"] == "insecure"
+    assert "INSECURE" in run(attached, "messages").out
+
+
+def test_verdicts_go_only_to_a_store_of_their_set_up(gateway):
+    gateway.pending.attach("0" * 64, insecure=False)
+    with pytest.raises(tinyhors.TinyHorsError, match="fhe attach"):
+        write_back(job_for(public_for(gateway), []), {}, gateway)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_log_gets_the_plain_verifiers_verdicts(store, tmp_path, encoding):
+    signer = make_master_signer(store, signatures=3)
+    first, second = signer.sign(b"1"), signer.sign(b"2")
+    signer = signer_for(store.vault.master(), store.keys.require_active("sensor").settings.id)
+    clone, forged = signer.sign(b"other"), flip(second, 1)
+    signer.seek(3)
+    beyond = signer.sign(b"past the end")
+    records = [first, forged, second, first, clone, beyond]
+    log = write_log(tmp_path / "a log", records)
+    text = b"boot\n" + log.read_bytes() + as_line(first)[:80] + b"\n" + as_line(second).rstrip()
+    log.write_bytes(text.decode().encode(encoding))
+
+    frames = frames_in_logs([str(log)], tinyhors.Reporter())
+    verified = {record: record != forged for record in records}
+    ours = judge_logs(job_for(public_for(store), frames), verified, store)
+    plain = list(tinyhors.LogVerifier(store).verify(log))
+    assert [(v.status, v.reason, v.line) for v in ours] == [
+        (v.status, v.reason, v.line) for v in plain
+    ]
+    assert len(set(statuses(ours))) == 6
+    assert [*store.messages()] == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["sets"],
+        ["setup", "keys", "--holders", "2"],
+        ["issue", "--public", "p"],
+        ["derive", "00" * 8, "--public", "p", "--holder", "h"],
+        ["plan", "job", "--public", "p"],
+        ["check", "job", "--public", "p", "--holder", "h"],
+        ["open", "job", "--public", "p"],
+    ],
+    ids=lambda words: words[0],
+)
+def test_without_helib_a_command_says_where_to_get_it(monkeypatch, tmp_path, words):
+    monkeypatch.delenv("TINYHORS_HELIB", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert "github.com/homenc/HElib/blob/master/INSTALL.md" in refusal(fhe(*words))
+
+
+def test_the_meter_tells_the_time_left():
+    class Notes(list, tinyhors.Reporter):
+        note = list.append
+
+    notes, times = Notes(), iter([0, 10, 600, 600, 1200])
+    meter = Meter(notes, "Batches", 4, lambda: next(times))
+    meter.advance("first", 0.1)
+    meter.advance("first", 0.4)
+    meter.finish("first")
+    assert notes[1:] == [
+        "Batches: 0 of 4 done (10%), about 90 min left.",
+        "Batches: 1 of 4 done (25%), about 60 min left.",
+    ]

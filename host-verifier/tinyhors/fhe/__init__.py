@@ -1,0 +1,1 @@
+"""LiteQS under homomorphic encryption (docs/fhe.md). Only `tinyhors fhe` is public."""

@@ -1,0 +1,142 @@
+"""Runs tinyhors-helib, the program that does all work on ciphertexts (host-verifier/helib/)."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from tinyhors.documents import Document
+from tinyhors.errors import TinyHorsError, explaining
+
+PROGRAM = "tinyhors-helib"
+PROGRAM_VARIABLE = "TINYHORS_HELIB"
+HELIB_INSTALL_PAGE = "https://github.com/homenc/HElib/blob/master/INSTALL.md"
+
+RING = "ring.bin"
+EVALUATION_KEYS = "evaluation-keys.bin"
+
+_PROTOCOL = 1
+
+
+class EngineKilledError(TinyHorsError):
+    """Unlike its other failures, this one is worth another try."""
+
+
+def find_program() -> str:
+    chosen = os.environ.get(PROGRAM_VARIABLE)
+    if found := shutil.which(chosen or PROGRAM):
+        return str(Path(found).absolute())
+    missing = f"{PROGRAM_VARIABLE} names {chosen}, which is no program"
+    raise TinyHorsError(
+        f"{missing if chosen else f'{PROGRAM} is not on the PATH'}: install HElib "
+        f"({HELIB_INSTALL_PAGE}), then build host-verifier/helib with CMake, as docs/fhe.md shows."
+    )
+
+
+class Engine:
+    """One process, which keeps the keys in `folder` loaded from one request to the next."""
+
+    def __init__(self, folder: Path) -> None:
+        command = [
+            find_program(),
+            *(str(folder.absolute() / name) for name in (RING, EVALUATION_KEYS)),
+        ]
+        # HElib makes a log file wherever it starts.
+        self._scratch = tempfile.TemporaryDirectory(prefix="tinyhors-fhe-")
+        self.scratch = Path(self._scratch.name)
+        """A private folder that lasts as long as the process."""
+        self._cpu_seconds = 0.0
+        with explaining(f"run {command[0]}"), (self.scratch / "errors").open("wb") as errors:
+            self._process = subprocess.Popen(
+                command,
+                cwd=self.scratch,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            )
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def close(self) -> None:
+        self._process.kill()
+        with suppress(BrokenPipeError), self._process:
+            pass
+        self._scratch.cleanup()
+
+    def ask(
+        self,
+        *request: str | Path,
+        data: Sequence[bytes] = (),
+        progress: Callable[[float], None] = lambda _fraction: None,
+    ) -> Document:
+        """The answer has `cpu_seconds` for this request, and the process's `peak_bytes`."""
+        words = [os.fsencode(w.absolute() if isinstance(w, Path) else w) for w in request]
+        lines = "".join(" ".join(word.hex() for word in line) + "\n" for line in (words, data))
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(lines.encode())
+            self._process.stdin.flush()
+        for line in self._process.stdout:
+            answer: Document = json.loads(line)
+            if "progress" in answer:
+                progress(answer["progress"])
+                continue
+            before, self._cpu_seconds = self._cpu_seconds, answer["cpu_seconds"]
+            return answer | {"cpu_seconds": self._cpu_seconds - before}
+        raise self._failure()
+
+    def _failure(self) -> TinyHorsError:
+        code = self._process.wait()
+        if code < 0:
+            return EngineKilledError(f"{PROGRAM} was ended by signal {-code}: was memory short?")
+        said = (self.scratch / "errors").read_text(errors="replace").splitlines()
+        return TinyHorsError(f"{PROGRAM} stopped: {said[-1] if said else f'exit code {code}'}.")
+
+
+@dataclass(frozen=True)
+class ParameterSet:
+    name: str
+    insecure: bool
+    lanes: int
+    """AES blocks in a ciphertext, and so devices in a group of issued keys."""
+    derived_lanes: tuple[int, ...]
+    """Where the devices of a derived group sit. Empty if the set cannot bootstrap."""
+    derive_steps: int
+
+    @property
+    def batch(self) -> int:
+        """The default number of signatures. At four lanes each they fill every ciphertext, and more
+        of them would put off the next save."""
+        return self.lanes // 4
+
+
+def parameter_sets() -> dict[str, ParameterSet]:
+    return _describe(find_program())
+
+
+@functools.cache
+def _describe(program: str) -> dict[str, ParameterSet]:
+    with Engine(Path()) as engine:
+        answer = engine.ask("describe")
+    if answer["protocol"] != _PROTOCOL:
+        raise TinyHorsError(f"{program} is from another version of tinyhors: build it again.")
+    steps = 1 + answer["schedule_steps"]
+    return {
+        name: ParameterSet(name, it["insecure"], it["lanes"], tuple(it["derived_lanes"]), steps)
+        for name, it in answer["sets"].items()
+    }

@@ -1,0 +1,137 @@
+"""Groups of devices whose encrypted round keys share a file, and the seals that vouch for them."""
+
+import hashlib
+import hmac
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from tinyhors.documents import Document, reading_document, whole_number
+from tinyhors.errors import TinyHorsError, explaining
+from tinyhors.fhe.holder import Holder
+from tinyhors.fhe.public import Public, hex_text, read_file
+from tinyhors.settings import ID_BYTES
+
+Origin = Literal["issued", "derived"]
+
+
+@dataclass(frozen=True)
+class Group:
+    origin: Origin
+    devices: tuple[str, ...]
+    """Ids in hex."""
+
+    @cached_property
+    def name(self) -> str:
+        return f"{self.origin}-{hashlib.sha256(' '.join(self.devices).encode()).hexdigest()[:32]}"
+
+    @property
+    def ids(self) -> list[bytes]:
+        return [bytes.fromhex(device) for device in self.devices]
+
+    def to_document(self) -> Document:
+        return {"origin": self.origin, "devices": self.devices}
+
+    @classmethod
+    def from_document(cls, document: Document, public: Public) -> "Group":
+        devices = tuple(hex_text(device, ID_BYTES) for device in document["devices"])
+        group = cls(document["origin"], devices)
+        if not 0 < len(devices) <= len(lanes_of(public, group.origin)):
+            raise ValueError(devices)
+        return group
+
+
+def lanes_of(public: Public, origin: Origin) -> Sequence[int]:
+    """The lane of each device of a full group."""
+    parameters = public.parameters
+    lanes: dict[Origin, Sequence[int]] = {
+        "issued": range(parameters.lanes),
+        "derived": parameters.derived_lanes,
+    }
+    return lanes[origin]
+
+
+def split_into_groups(public: Public, origin: Origin, devices: Iterable[str]) -> list[Group]:
+    size, ordered = len(lanes_of(public, origin)), sorted(set(devices))
+    return [Group(origin, tuple(ordered[at : at + size])) for at in range(0, len(ordered), size)]
+
+
+@dataclass(frozen=True)
+class Sealed:
+    """A group's file, which the authority made or this holder's own cluster computed."""
+
+    path: Path
+    sha256: str
+    steps_left: int
+    """Of its derivation."""
+
+
+class Groups:
+    """The `groups` folder of a set-up."""
+
+    def __init__(self, public: Public) -> None:
+        self._public = public
+        self.folder = public.folder / "groups"
+
+    def by_device(self) -> dict[str, Group]:
+        """Where a device is in two, the issued one, which sorts last."""
+        found: dict[str, Group] = {}
+        for path in sorted(self.folder.glob("*.group.json")):
+            with reading_document(read_file(path), path, "fhe-group") as document:
+                self._public.require_own(document, path)
+                group = Group.from_document(document, self._public)
+            found |= dict.fromkeys(group.devices, group)
+        return found
+
+    def cover(self, devices: Iterable[str]) -> dict[str, Group]:
+        """The group of each device, where it has one or can be put in a new one to derive."""
+        known, wanted = self.by_device(), set(devices)
+        if self._public.parameters.derived_lanes:
+            for group in split_into_groups(self._public, "derived", wanted - known.keys()):
+                self.add(group)
+                known |= dict.fromkeys(group.devices, group)
+        return {device: known[device] for device in sorted(wanted & known.keys())}
+
+    def add(self, group: Group) -> None:
+        self.make_folder()
+        path = self.folder / f"{group.name}.group.json"
+        self._public.write(path, "fhe-group", **group.to_document())
+
+    def make_folder(self) -> None:
+        with explaining(f"make {self.folder}"):
+            self.folder.mkdir(exist_ok=True)
+
+    def keys_path(self, group: Group, holder: int, steps_left: int) -> Path:
+        if group.origin == "issued":
+            return self.folder / f"{group.name}.bin"
+        partial = f".partial-{steps_left}" if steps_left else ""
+        return self.folder / f"{group.name}.holder-{holder}{partial}.bin"
+
+    def seal(self, group: Group, holder: int, key: bytes, sha256: str, steps_left: int = 0) -> None:
+        tag = _tag(key, group, sha256, steps_left)
+        path = self._seal_path(group, holder)
+        self._public.write(path, "fhe-seal", sha256=sha256, steps_left=steps_left, tag=tag)
+
+    def sealed(self, group: Group, holder: Holder) -> Sealed | None:
+        """None for a group that is still to be derived. Whoever reads the file checks its hash."""
+        path = self._seal_path(group, holder.number)
+        if group.origin == "derived" and not path.exists():
+            return None
+        with reading_document(read_file(path), path, "fhe-seal") as document:
+            self._public.require_own(document, path)
+            sha256, steps_left = document["sha256"], whole_number(document["steps_left"], 8)
+            expected = _tag(holder.seal_key, group, sha256, steps_left)
+            if not hmac.compare_digest(document["tag"], expected):
+                raise TinyHorsError(f"{path} was made by neither the authority nor this holder.")
+        return Sealed(self.keys_path(group, holder.number, steps_left), sha256, steps_left)
+
+    def _seal_path(self, group: Group, holder: int) -> Path:
+        return self.folder / f"{group.name}.holder-{holder}.seal.json"
+
+
+def _tag(key: bytes, group: Group, sha256: str, steps_left: int) -> str:
+    sealed = json.dumps([group.origin, group.devices, sha256, steps_left])
+    return hmac.digest(key, sealed.encode(), "sha256").hex()

@@ -1,0 +1,112 @@
+"""Turns opened bits into verdicts, under the usual rules for duplicates and reuse."""
+
+from dataclasses import replace
+
+from tinyhors import _core
+from tinyhors.fhe.job import Frame, Job
+from tinyhors.settings import LARGEST_32, KeySettings
+from tinyhors.store import Store
+from tinyhors.store.keys import Key
+from tinyhors.store.pending import INSECURE_MODE, PENDING_REASON
+from tinyhors.suites import SUITES
+from tinyhors.verdict import Verdict
+
+_NO_KEYS = "no encrypted keys were issued for this id"
+
+
+def judge_logs(job: Job, verified: dict[bytes, bool], store: Store) -> list[Verdict]:
+    """From a fresh state, as `verify` does. The store only lends its names and limits."""
+    accepted: dict[tuple[str | None, object], int] = {}
+    verdicts = []
+    for frame in job.frames:
+        verdict, key = _claimed(job, frame, store)
+        if key and frame.record in verified:
+            place = verdict.key_id, verdict.position
+            verdict, fingerprint = _decide(verdict, key, verified, accepted.get(place))
+            if verdict.status == "valid":
+                accepted[place] = fingerprint
+        verdicts.append(verdict)
+    return verdicts
+
+
+def write_back(job: Job, verified: dict[bytes, bool], store: Store) -> list[Verdict]:
+    """In one transaction, and in the order of arrival. Doing it twice stores nothing twice."""
+    store.pending.require_setup(job.public.fingerprint)
+    verdicts, rejected = [], []
+    with store.database.transaction():
+        for frame in job.frames:
+            verdict, key = _claimed(job, frame, store)
+            if key and frame.record in verified:
+                counter = _counter(verdict)
+                before = store.archive.fingerprint_at(key, counter, 0)
+                verdict, fingerprint = _decide(verdict, key, verified, before)
+                if verdict.status == "valid":
+                    verdict = _accept(store, key, verdict, fingerprint, frame)
+                was_waiting = store.pending.settle(verdict)
+                if was_waiting and verdict.status not in ("valid", "duplicate"):
+                    rejected.append(verdict)
+            elif key:
+                verdict = replace(verdict, status="pending", reason=PENDING_REASON)
+            verdicts.append(verdict)
+        store.archive.keep_rejected(rejected)
+    return verdicts
+
+
+def _counter(verdict: Verdict) -> int:
+    assert isinstance(verdict.position, int)
+    return verdict.position
+
+
+def _claimed(job: Job, frame: Frame, store: Store) -> tuple[Verdict, Key | None]:
+    """The verdict of a frame that was not checked, and its key, which may be new to the store."""
+    verdict = Verdict(
+        status="damaged",
+        reason=frame.damage,
+        mode=INSECURE_MODE if job.public.insecure else None,
+        file=frame.file,
+        line=frame.line,
+        received_at=None if frame.received_ms is None else frame.received_ms / 1000,
+    )
+    parsed = _core.parse_frame(frame.record)
+    if frame.damage is not None or isinstance(parsed, int):
+        return verdict, None
+    _, key_id, counter, _, message = parsed
+    known = store.keys.by_id(key_id)
+    settings = KeySettings(SUITES["liteqs"], key_id, LARGEST_32)
+    return replace(
+        verdict,
+        status="unknown-key",
+        reason=_NO_KEYS,
+        device=known.name if known else None,
+        key_id=key_id.hex(),
+        suite=settings.suite.name,
+        mode=verdict.mode or settings.mode,
+        position=counter,
+        message=message,
+        record=frame.record,
+    ), known or Key(key_id.hex(), settings, "active", "fhe", "elsewhere")
+
+
+def _decide(
+    verdict: Verdict, key: Key, verified: dict[bytes, bool], accepted: int | None
+) -> tuple[Verdict, int]:
+    record = verdict.record or b""
+    outcome, fingerprint = _core.UNKNOWN_ID, 0
+    if key.state != "removed" and key.settings.suite.name == verdict.suite:
+        verifier = _core.decided_verifier(key.settings.packed, verified[record])
+        outcome, fingerprint = verifier.check(record, accepted, 0, 0)
+    status, reason = _core.OUTCOMES[outcome]
+    return replace(verdict, status=status, reason=reason), fingerprint
+
+
+def _accept(store: Store, key: Key, verdict: Verdict, fingerprint: int, frame: Frame) -> Verdict:
+    # Only a valid signature makes a device, so forged ids leave nothing behind.
+    if verdict.device is None:
+        while store.keys.active(key.name):
+            key = replace(key, name=f"{key.name}+")
+        store.keys.add(key)
+    counter, arrival_ms = _counter(verdict), frame.received_ms or 0
+    number = store.archive.accept(key, counter, 0, fingerprint, arrival_ms, frame.record)
+    if arrival_ms >= (key.last_seen_ms or 0):
+        store.keys.update(key, last_run=counter, last_step=0, last_seen_ms=arrival_ms)
+    return replace(verdict, device=key.name, id=number)
