@@ -16,7 +16,8 @@ class FaultyStorage final : public RamStorage<Bytes> {
   explicit FaultyStorage(const uint8_t* image) { memcpy(this->bytes, image, Bytes); }
 
   bool read(uint8_t* out, size_t offset, size_t length) override {
-    return !unreadable && RamStorage<Bytes>::read(out, offset, length);
+    ++reads;
+    return !(readFails && readFails(reads)) && RamStorage<Bytes>::read(out, offset, length);
   }
 
   bool write(size_t offset, const uint8_t* data, size_t length) override {
@@ -43,7 +44,8 @@ class FaultyStorage final : public RamStorage<Bytes> {
   std::set<size_t> wornOut;             // cells that keep their value
   std::vector<uint32_t> writesPerCell;  // counted once given a size
   uint32_t writes = 0;
-  bool unreadable = false;
+  uint32_t reads = 0;
+  std::function<bool(uint32_t count)> readFails;
 
  private:
   bool unsynced_ = false;

@@ -50,7 +50,7 @@ template <class Suite>
 bool provision(tinyhors::Storage& storage, const tinyhors::KeySettings& settings) {
   uint8_t seed[Suite::seedBytes];
   makeSeed<Suite>(seed, settings.identity);
-  return static_cast<bool>(tinyhors::storeKey(storage, settings, seed, sizeof seed));
+  return tinyhors::eraseKey(storage) && tinyhors::storeKey(storage, settings, seed, sizeof seed);
 }
 
 // As if the key had been used up to `value`.

@@ -144,6 +144,28 @@ void wornOutMemoryReleasesNothing() {
   assertTrue(device.live(2, true));
 }
 
+// Memory on a bus can fail for a while and then work again.
+template <class Signer>
+void aSpellOfFailedReadsNeverRollsBack() {
+  Device<Signer> used;
+  assertTrue(used.live(5, false));
+  uint32_t refusals = 0;
+  for (uint32_t first = 1; first < 120; ++first) {
+    for (uint32_t length = 1; length < 100; length += full ? 1 : 7) {
+      Device<Signer> device = used;
+      device.storage.reads = 0;
+      device.storage.readFails = [=](uint32_t count) { return count - first < length; };
+      Signer signer(device.storage);
+      const tinyhors::Status status = boot(signer);
+      device.storage.readFails = nullptr;
+      assertTrue(status || status == tinyhors::Status::storageFailed);
+      refusals += status ? 0 : 1;
+      assertTrue(status ? signWitnessed(signer, device.witness, 0) : device.live(1, false));
+    }
+  }
+  assertMore(refusals, 0U);
+}
+
 template <class Signer>
 void aChipEraseIsNotPositionZero() {
   for (const int fill : {0xFF, 0x00}) {
@@ -182,9 +204,9 @@ void unusableStorageIsNamed() {
   assertStatus(cramped.erase(), storageTooSmall);
 
   Device<Signer> device;
-  device.storage.unreadable = true;
+  device.storage.readFails = [](uint32_t /*count*/) { return true; };
   assertStatus(device.status(), storageFailed);
-  device.storage.unreadable = false;
+  device.storage.readFails = nullptr;
   device.storage.bytes[2] = device.storage.bytes[tinyhors::halfBytes + 2] = 2;
   assertStatus(device.status(), newerFormat);
 }
@@ -256,6 +278,7 @@ testEachScheme(bytesMayRotOneAfterAnother);
 testEachScheme(twoBytesRottingAtOnceNeverRollBack);
 testEachScheme(anyCellMayWearOut);
 testEachScheme(wornOutMemoryReleasesNothing);
+testEachScheme(aSpellOfFailedReadsNeverRollsBack);
 testEachScheme(aChipEraseIsNotPositionZero);
 testEachScheme(anotherSketchsDataIsNeverTrusted);
 testEachScheme(unusableStorageIsNamed);

@@ -168,6 +168,7 @@ void aMessageThatIsTooLongIsNotCutShort() {
   assertTrue(device.port.sent.empty());
   assertEqual(device.signer.remaining(), remaining);
   assertOk(device.send(""));
+  device.exchange(device.receiptLine(0, 0));
   assertStatus(device.link.endMessage(), noMessage);
 }
 
@@ -211,6 +212,30 @@ testEachScheme(aFrameIsResentUntilItsReceipt);
 testEachScheme(anOverflowCostsOnlyTheLineThatItCuts);
 
 test(aLongSeedFitsTheReceiveBuffer) { provisioningIsTwoShortRequests<tinyhors::MumHors256>(); }
+
+test(anOfferLeftOpenOnASecondLinkCannotReplaceTheKey) {
+  Device<tinyhors::LiteQS> device;
+  testing::FakePort otherPort;
+  tinyhors::SerialLink<8> other(otherPort, device.signer);
+  otherPort.receive(device.settingsLine(blankChallenge));
+  other.poll();
+  device.connect();
+  assertOk(device.send("a"));
+  otherPort.takeSent();
+  otherPort.receive(device.seedLine());
+  other.poll();
+  assertTrue(otherPort.sent == replyLine(tinyhors::seedType, Status::alreadyProvisioned));
+  assertEqual(device.signer.remaining(), 999U);
+}
+
+test(aMessageThatCouldNotBeginIsNotRetriedForEver) {
+  Device<tinyhors::MumHors> device;
+  device.connect();
+  assertOk(device.send("first"));
+  assertStatus(device.send("second"), awaitingReceipt);
+  device.exchange(device.receiptLine(0, 0));
+  assertStatus(device.link.endMessage(), noMessage);
+}
 
 test(optionalResendsStopWhenTheVerifierIsGone) {
   Device<tinyhors::LiteQS> device;

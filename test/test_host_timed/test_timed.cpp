@@ -162,6 +162,16 @@ test(aFastOscillatorNeverSignsEarlyInADayWithNoReceipt) {
   assertMoreOrEqual(last, 86398U);
 }
 
+test(aMillisecondSourceThatStepsBackLosesTheTime) {
+  Device device(testing::allOnes, 1, 1);
+  device.signer.setTime(keyStart);
+  ticks -= 1;
+  assertEqual(device.sign(), refused);
+  assertStatus(device.signer.status(), noTimeYet);
+  assertOk(device.hear(keyStart + 1));
+  assertEqual(device.sign(), 1U);
+}
+
 test(theToleranceIsASetting) {
   Device device(1000, 1, 1);
   device.signer.setClockTolerance(0);

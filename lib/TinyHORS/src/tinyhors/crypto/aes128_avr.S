@@ -31,7 +31,8 @@
 #define secondRound 10  // the state after round 2, without column 1's share
 #define folded 26       // column 0 after SubBytes, as secondRound has it now
 
-#if defined(__AVR_HAVE_JMP_CALL__)
+// With its rounds in a loop, all of this file is within reach of the short forms.
+#if !defined(TINYHORS_SMALL_FLASH)
 #define farJump jmp
 #define farCall call
 #else

@@ -123,7 +123,7 @@ void BasicLink::retry() {
 }
 
 void BasicLink::beginMessage() {
-  draft_ = mustResend() ? Status::awaitingReceipt : Status::ok;
+  draft_ = mustResend() ? Status::noMessage : Status::ok;
   if (!draft_) return;
   resendsLeft_ = 0;
   length_ = 0;
@@ -137,8 +137,8 @@ size_t BasicLink::write(uint8_t value) {
 }
 
 TINYHORS_OUTLINE Status BasicLink::endMessage() {
-  Status result = draft_;
-  if (result) result = status();
+  Status result = status();
+  if (result) result = draft_;
   if (result) result = driver_.sign(signer_, framePosition_, message_, length_);
   if (!result) return result;
   draft_ = Status::noMessage;

@@ -31,7 +31,8 @@ class BasicLink : public Print {
   bool ready() { return static_cast<bool>(status()); }
   TINYHORS_MUST_CHECK Status status();
 
-  // Starts an empty message, which print() and write() fill. endMessage() reports any trouble.
+  // Starts an empty message, which print() and write() fill. It cannot while the last frame awaits
+  // its receipt. endMessage() reports any trouble.
   void beginMessage();
   size_t write(uint8_t value) override;
   using Print::write;

@@ -33,8 +33,8 @@ void SlotCounters::enterSlot(uint32_t now) {
 
 Status SlotCounters::status() {
   if (exhausted() || !slots_.timed()) return Counters::status();
-  if (!clock.known()) return Status::noTimeYet;
   clock.advance();
+  if (!clock.known()) return Status::noTimeYet;
   const uint32_t now = clock.seconds();
   if (now < slots_.start) return Status::keyNotStarted;
   if (!inSlot_ || now < slotOpens_ || now - slotOpens_ >= slots_.seconds) enterSlot(now);

@@ -43,6 +43,8 @@ void SlowClock::advance() {
   now_ = source_();
   const uint32_t ticks = now_ - secondBegan_;
   if (ticks < ticksPerSecond_) return;
+  // A source that has stepped back looks like one that has gone nearly all the way round.
+  if (ticks > largest / 2) known_ = false;
   const uint32_t passed = ticks / ticksPerSecond_;
   secondBegan_ += passed * ticksPerSecond_;
   seconds_ = saturatingSum(seconds_, passed);

@@ -21,7 +21,7 @@ class SlowClock {
   // The verifier's word, at most `ageMs` old. It never moves the clock back.
   void hear(uint32_t unixSeconds, uint32_t ageMs);
 
-  // Counts the time since the last call. A gap of over 49 days only makes the clock late.
+  // Counts the time since the last call. After a gap of 24 days, the time is no longer known.
   void advance();
 
   bool known() const { return known_; }

@@ -65,13 +65,18 @@ bool readChallenge(uint8_t challenge[idBytes], Storage& storage) {
 
 Status storeKey(Storage& storage, const KeySettings& settings, const uint8_t* seed,
                 uint8_t seedBytes) {
+  KeyRecord record;
+  const Status held = loadKey(record, storage);
+  wipe(&record, sizeof record);
+  if (held) return Status::alreadyProvisioned;
+  if (held != Status::notProvisioned) return held;
+
   // An erase that was cut short may have left a seed that one rotting byte would bring back,
   // and it must never meet the fresh ledger.
   const Status erased = eraseKey(storage);
   if (!erased) return erased;
   if (!Ledger(storage).format(settings.identity)) return Status::storageFailed;
 
-  KeyRecord record;
   record.magic[0] = 'T';
   record.magic[1] = 'H';
   record.version = storageFormatVersion;

@@ -27,7 +27,7 @@ void mendKey(Storage& storage, const KeyRecord& record);
 // eraseKey() leaves behind: so no request that once stored a key can do it again.
 bool readChallenge(uint8_t challenge[idBytes], Storage& storage);
 
-// Stores a key with a ledger of 0, where loadKey() says "not provisioned".
+// Stores a key with a ledger of 0. Refuses unless loadKey() says "not provisioned".
 // A loss of power leaves either that state or the whole key.
 TINYHORS_MUST_CHECK Status storeKey(Storage& storage, const KeySettings& settings,
                                     const uint8_t* seed, uint8_t seedBytes);

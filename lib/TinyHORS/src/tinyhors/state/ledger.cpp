@@ -28,7 +28,10 @@ TINYHORS_OUTLINE void Ledger::bindTo(const Identity& key) {
 
 TINYHORS_OUTLINE bool Ledger::readSlot(uint32_t& value, size_t slot) {
   uint8_t bytes[slotBytes];
-  if (!readStorage(storage_, bytes, slot, slotBytes)) return false;
+  if (!readStorage(storage_, bytes, slot, slotBytes)) {
+    readFailed_ = true;
+    return false;
+  }
   value = ~load32(bytes);
   return (load32(bytes) ^ load32(bytes + pairs)) == mask_;
 }
@@ -114,8 +117,11 @@ bool Ledger::format(const Identity& key) {
 
 Status Ledger::open(const Identity& key) {
   bindTo(key);
+  readFailed_ = false;
   scan(rings_[0], ringOffset);
   scan(rings_[1], halfBytes + ringOffset);
+  // Unlike damage, an error can come and go between two reads, and hide a slot without a trace.
+  if (readFailed_) return Status::storageFailed;
   // One fault puts one ring in doubt. With both, the newest value may be gone.
   if (rings_[0].inDoubt && rings_[1].inDoubt) return Status::corrupt;
   value_ = rings_[0].value > rings_[1].value ? rings_[0].value : rings_[1].value;

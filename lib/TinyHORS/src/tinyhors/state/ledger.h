@@ -50,6 +50,7 @@ class Ledger {
   // open() sets the rest.
   uint32_t mask_;
   Ring rings_[2];
+  bool readFailed_;
 };
 
 }  // namespace tinyhors
