@@ -16,9 +16,9 @@ void setup() {
 
 void loop() {
   if (Serial.available() == 0) return;
-  char answer[6] = {};
-  Serial.readBytesUntil('\n', answer, sizeof answer - 1);
-  if (strcmp(answer, "ERASE") != 0) return;
+  String answer = Serial.readStringUntil('\n');
+  answer.trim();
+  if (answer != "ERASE") return;
   Serial.print(F("erase: "));
   Serial.println(signer.erase());
 }

@@ -18,7 +18,7 @@ Verdict = dict[str, Any]
 Argument = str | os.PathLike[str]
 
 # Only a fault takes this long, even on a crowded machine.
-_PATIENCE_SECONDS = 120
+PATIENCE_SECONDS = 120
 
 
 class RigError(Exception):
@@ -44,7 +44,7 @@ class Listener:
 
     def next(self) -> Verdict:
         try:
-            line = self._lines.get(timeout=_PATIENCE_SECONDS)
+            line = self._lines.get(timeout=PATIENCE_SECONDS)
         except queue.Empty:
             line = ""
         if not line:
@@ -68,7 +68,7 @@ class Listener:
         return Path(self._errors.name).read_text()
 
     def errors_once_it_says(self, text: str) -> str:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while text not in self.errors():
             if time.monotonic() > deadline:
                 raise RigError(f"tinyhors listen never said {text!r}, but: {self.errors()}")
@@ -88,7 +88,7 @@ class Host:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=_PATIENCE_SECONDS,
+            timeout=PATIENCE_SECONDS,
             check=False,
         )
         if check and result.returncode != 0:

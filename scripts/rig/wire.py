@@ -3,10 +3,13 @@
 import os
 import select
 import threading
+import time
 import tty
 from collections.abc import Callable
 
 import serial
+
+from rig.host import PATIENCE_SECONDS, RigError
 
 # Gets a line, and returns what goes on in its place.
 Filter = Callable[[bytes], bytes]
@@ -23,6 +26,7 @@ class Wire:
         self.to_host: Filter = _unchanged
         self.to_board: Filter = _unchanged
         self.from_board: list[bytes] = []  # every line, before the filter
+        self._searched = 0
         self._board = serial.Serial(board_port, 115200)
         self._host, self._far_end = os.openpty()
         tty.setraw(self._far_end)
@@ -45,6 +49,17 @@ class Wire:
     def inject(self, line: bytes) -> None:
         """Send the host a line that the board did not."""
         self._write(self._host, line)
+
+    def wait_for(self, text: bytes) -> None:
+        """Wait for the board's next line with that text, counting from the last one found."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            for line in self.from_board[self._searched :]:
+                self._searched += 1
+                if text in line:
+                    return
+            time.sleep(0.02)
+        raise RigError(f"The board never sent {text!r}.")
 
     @staticmethod
     def _write(end: int, data: bytes) -> None:

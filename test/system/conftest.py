@@ -1,5 +1,6 @@
 import pytest
 import virtual_device
+from arduino_ide import Ide
 
 import tinyhors
 from rig import Host
@@ -29,3 +30,8 @@ def make_pair(device_library, tmp_path):
     yield make
     for pair in pairs:
         pair.store.close()
+
+
+@pytest.fixture(scope="session")
+def ide(tmp_path_factory):
+    return Ide(tmp_path_factory.mktemp("arduino"))

@@ -1,0 +1,82 @@
+"""What the library asks of a compiler, and what it leaves in a sketch's namespace."""
+
+import re
+import subprocess
+
+import pytest
+from compilers import LIBRARY, check, run_compiler
+
+from simboard import ROOT
+
+EVERYTHING = ROOT / "test/system/firmware/everything/everything.cpp"
+FOLDERS = ["crypto", "scheme", "state", "signer", "link"]
+
+
+@pytest.mark.parametrize("compiler", ["mega", "cortex-m0", "gcc", "clang"])
+def test_no_warning_and_no_symbol_outside_our_prefix(compiler, tmp_path):
+    sources = [EVERYTHING, *LIBRARY.rglob("*.cpp")]
+    result = run_compiler(compiler, "-c", "-include", "Arduino.h", *sources, folder=tmp_path)
+    assert (result.returncode, result.stderr) == (0, "")
+    assembled = run_compiler(compiler, "-c", "-w", *LIBRARY.rglob("*.S"), folder=tmp_path)
+    assert (assembled.returncode, assembled.stderr) == (0, "")
+
+    def exported(objects):
+        command = ["nm", "--extern-only", "--defined-only", "--demangle", *objects]
+        return re.findall(
+            r"^\w+ (\w) (.*)", subprocess.check_output(command, text=True), re.MULTILINE
+        )
+
+    (tmp_path / "everything.o").unlink()
+    symbols = exported(tmp_path.glob("*.o"))
+    assert len(symbols) > 40
+    # Weak symbols may be Arduino's own inline functions, which every user of Print carries.
+    strangers = [name for kind, name in symbols if kind not in "WV" and "tinyhors" not in name]
+    assert strangers == []
+    assert bool(exported(tmp_path.glob("*_avr.o"))) == (compiler == "mega")
+
+
+def test_off_avr_and_without_arduino_the_header_stands_alone():
+    source = "#include <TinyHORS.h>\nbool f(tinyhors::LiteQS& s) { return !s.begin(); }"
+    command = ["arm-none-eabi-g++", "-std=c++11", "-Wall", "-Wextra", "-Werror", f"-I{LIBRARY}"]
+    subprocess.run([*command, "-fsyntax-only", "-xc++", "-"], input=source, text=True, check=True)
+    headers = subprocess.check_output([*command, "-M", "-xc++", "-"], input=source, text=True)
+    assert "signer/lite_qs.h" in headers
+    assert not re.search(r"EEPROM\.h|Arduino\.h|avr/|\.inc", headers)
+
+
+@pytest.mark.parametrize(
+    ("compiler", "code", "sentence"),
+    [
+        ("uno", "MumHors signer(storage);", "too large for this chip's RAM"),
+        ("uno", "MumHors256 signer(storage);", "too large for this chip's RAM"),
+        ("cortex-m0", "EepromStorage eeprom(0, 512);", "Use FlashStorage instead"),
+        ("mega", "TvpdHors<80> signer(storage);", "comes in 32, 48, 64, 72, 96 or 128 bits"),
+        ("mega", "LiteQS s(storage); SerialLink<0> link(Serial, s);", "1 to 65,535 bytes"),
+        ("mega", "LiteQS signer(storage); LiteQS copy(signer);", "deleted function"),
+        ("mega", "LiteQS signer(storage); bool good = signer.begin();", "cannot convert"),
+    ],
+)
+def test_misuse_fails_to_compile_with_a_sentence(compiler, code, sentence):
+    prelude = "#include <TinyHORS.h>\nusing namespace tinyhors;\nextern Storage& storage;\n"
+    assert check(compiler, prelude + "LiteQS fine(storage);").returncode == 0
+    result = check(compiler, prelude + code)
+    assert result.returncode != 0
+    assert sentence in result.stderr
+
+
+# avr-gcc 5 ignores the attribute on every function that returns a class.
+@pytest.mark.parametrize("compiler", ["cortex-m0", "gcc", "clang"])
+def test_ignoring_a_status_is_a_warning(compiler):
+    source = "#include <TinyHORS.h>\nvoid f(tinyhors::LiteQS& signer) { signer.begin(); }"
+    assert "unused-result" in check(compiler, source).stderr
+
+
+def test_folders_depend_only_upward_and_macros_carry_our_prefix():
+    assert [path.name for path in LIBRARY.glob("*.*")] == ["TinyHORS.h"]
+    for rank, folder in enumerate(FOLDERS):
+        for file in (LIBRARY / "tinyhors" / folder).iterdir():
+            text = file.read_text()
+            assert set(re.findall(r'#include "tinyhors/(\w+)/', text)) <= set(FOLDERS[: rank + 1])
+            if file.suffix == ".h":
+                macros = re.findall(r"#define (\w+)", text)
+                assert [name for name in macros if not name.startswith("TINYHORS_")] == []

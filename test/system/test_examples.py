@@ -1,0 +1,130 @@
+"""Each example, from the Arduino ZIP, through arduino-builder, on the simulated board."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+from arduino_ide import HARDWARE
+
+import simboard
+from rig import Wire, key_options
+
+BOOTLOADERS = f"{HARDWARE}/arduino/avr/bootloaders"
+
+
+@pytest.fixture
+def keyed_eeprom(host, tmp_path):
+    """The options of a board that already has a LiteQS key."""
+    host.run("keygen", "sensor", "--suite", "liteqs", "--eeprom-image", tmp_path / "key.hex")
+    return {"eeprom_image": tmp_path / "key.hex", "eeprom": tmp_path / "eeprom"}
+
+
+def test_every_example_is_run_here():
+    source = (simboard.ROOT / "test/system/test_examples.py").read_text()
+    for example in (simboard.ROOT / "examples").iterdir():
+        assert f'"{example.name}"' in source
+
+
+@pytest.mark.parametrize(
+    ("example", "chip", "suite", "message"),
+    [
+        ("LiteQsSensor", "uno", "liteqs", b"a0="),
+        ("MumHorsSensor", "mega", "mum-128", b"a0="),
+        ("TvpdHorsAlarm", "uno", "tvpd-64", b"door="),
+    ],
+)
+def test_a_sensor_is_provisioned_and_verified(ide, host, example, chip, suite, message):
+    firmware = ide.build(example, chip)
+    with simboard.Board(firmware) as board:
+        host.run("provision", "sensor", "--port", board.port, *key_options(suite, 600))
+        with host.listen(board.port) as listener:
+            assert bytes.fromhex(listener.until("valid")[0]["message_hex"]).startswith(message)
+
+    # It links its own scheme, and nothing of the other two.
+    symbols = subprocess.check_output(["avr-nm", "--demangle", firmware], text=True)
+    marks = {
+        "liteqs": "LiteQsSuite",
+        "mum-128": "lake2s|Bitmap|Mum",
+        "tvpd-64": "Tvpd|Slot[CS]|SlowC",
+    }
+    assert {name for name, mark in marks.items() if re.search(mark, symbols)} == {suite}
+    assert ("sha256" in symbols) == (suite != "mum-128")
+
+
+def test_the_sleeping_sensor_takes_one_step_each_wake(ide, host):
+    firmware = ide.build("SleepingSensor", "mega")
+    with simboard.Board(firmware) as board, Wire(board.port) as wire:
+        host.run("provision", "sensor", "--port", wire.port, *key_options("mum-128"))
+        with host.listen(wire.port) as listener:
+            positions = []
+            while len(positions) < 3:
+                wire.wait_for(b"checkpoint: ")
+                board.cut_power()
+                positions.append(listener.until("valid")[0]["position"])
+    run, step = positions[0]
+    assert positions == [[run, step], [run, step + 1], [run, step + 2]]
+
+
+def test_the_batch_logger_writes_a_log_that_verifies(ide, host, keyed_eeprom, tmp_path):
+    run = simboard.run(ide.build("BatchLogger", "uno"), run_for=2.5, **keyed_eeprom)
+    (tmp_path / "LOG.TXT").write_bytes(run.output)
+    verdicts = host.run("verify", "--json", tmp_path / "LOG.TXT").stdout.splitlines()
+    assert [len(json.loads(verdict)["message_hex"]) for verdict in verdicts] == [40, 40]
+
+
+def test_the_radio_record_reaches_its_python_receiver(ide, keyed_eeprom, tmp_path):
+    with simboard.Board(ide.build("RadioRecord", "uno"), **keyed_eeprom) as board:
+        command = [sys.executable, ide.examples / "RadioRecord/receiver.py", board.port]
+        environment = {**os.environ, "TINYHORS_STORE": str(tmp_path / "store")}
+        with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as receiver:
+            lines = [receiver.stdout.readline() for _ in range(2)]
+            receiver.kill()
+        assert board.report().uart_received >= 21
+    assert re.fullmatch(rb"sensor \d+\n", lines[1])
+
+
+def test_the_key_is_erased_only_when_asked(ide, keyed_eeprom):
+    def status_after(answer, **eeprom):
+        simboard.run(ide.build("EraseKey", "uno"), send=b"\n" * 20 + answer, run_for=1, **eeprom)
+        logger = ide.build("BatchLogger", "uno")
+        return simboard.run(logger, run_for=0.1, eeprom=eeprom["eeprom"]).text.strip()
+
+    assert status_after(b"erase\nERASER\nnot ERASE\n", **keyed_eeprom) == "ok"
+    assert status_after(b"ERASE\r\n", eeprom=keyed_eeprom["eeprom"]) == "not provisioned"
+
+
+def test_the_benchmark_prints_its_timings(ide, keyed_eeprom):
+    text = simboard.run(ide.build("Benchmark", "uno"), run_for=2, **keyed_eeprom).text
+    assert 2000 < int(re.search(r"after it: (\d+) us\nok", text)[1]) < 4000
+
+
+@pytest.mark.parametrize(
+    ("chip", "mcu", "bootloader", "programmer"),
+    [
+        ("mega", "atmega2560", "stk500v2/stk500boot_v2_mega2560.hex", ["wiring", "-b", "115200"]),
+        ("uno", "atmega328p", "atmega/ATmegaBOOT_168_atmega328.hex", ["arduino", "-b", "57600"]),
+    ],
+)
+def test_the_key_and_its_position_survive_an_upload(
+    ide, host, tmp_path, chip, mcu, bootloader, programmer
+):
+    def upload_and_listen(example, provision):
+        firmware = ide.build(example, chip).with_suffix(".hex")
+        with simboard.Board(None, reset_on_open=True, **memories) as board:
+            avrdude = ["avrdude", "-p", mcu, "-P", board.port, "-D", "-V", "-c", *programmer]
+            subprocess.run([*avrdude, "-U", f"flash:w:{firmware}:i"], check=True, timeout=200)
+            if provision:
+                host.run("provision", "sensor", "--port", board.port)
+            with host.listen(board.port) as listener:
+                return listener.until("valid")[0]
+
+    memories = {"mcu": mcu, "bootloader": f"{BOOTLOADERS}/{bootloader}"}
+    memories |= {"flash": tmp_path / "flash", "eeprom": tmp_path / "eeprom"}
+    before = upload_and_listen("LiteQsSensor", provision=True)
+    after = upload_and_listen("BatchLogger", provision=False)
+    assert after["key_id"] == before["key_id"]
+    assert after["position"] > before["position"]
+    assert len(after["message_hex"]) == 40

@@ -1,0 +1,112 @@
+"""Each package, installed in a clean place, as far as a verified reading.
+
+test_examples.py does the same for the Arduino ZIP.
+"""
+
+import configparser
+import json
+import re
+import shutil
+import subprocess
+import sys
+import venv
+
+import pytest
+
+import packages
+import simboard
+from checks.files import project_files
+from rig import Host
+from simboard.tools import PIO, ROOT, pio_environment
+from tinyhors import __version__
+
+
+def verify_a_reading(host, firmware):
+    with simboard.Board(firmware) as board:
+        host.run("provision", "sensor", "--port", board.port)
+        with host.listen(board.port) as listener:
+            assert bytes.fromhex(listener.until("valid")[0]["message_hex"]).startswith(b"a0=")
+
+
+def git_url(folder):
+    """A repository of the files as they are now, committed or not."""
+    for file in project_files(ROOT):
+        (folder / file).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / file, folder / file)
+    author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init"], ["add", "."], [*author, "commit", "-m", "Copy"]):
+        subprocess.run(["git", *command], cwd=folder, check=True, capture_output=True)
+    return f"git+{folder.as_uri()}"
+
+
+@pytest.mark.parametrize("form", ["package", "git"])
+def test_platformio_installs_the_library(host, tmp_path, form):
+    project = tmp_path / "project"
+    (project / "src").mkdir(parents=True)
+    shutil.copy(ROOT / "examples/LiteQsSensor/LiteQsSensor.ino", project / "src")
+    if form == "package":
+        library = packages.platformio_package(tmp_path).as_uri()
+    else:
+        library = git_url(tmp_path / "TinyHORS")
+    platform = shutil.copytree(ROOT / "sim/platformio", tmp_path / "platform")
+    shutil.copytree(platform / "tool-scons", tmp_path / "core/packages/tool-scons")
+    (project / "platformio.ini").write_text(
+        f"[env:uno]\nplatform = symlink://{platform}\nboard = uno\nframework = arduino\n"
+        f"lib_deps = {library}\n"
+    )
+    environment = {**pio_environment(), "PLATFORMIO_CORE_DIR": str(tmp_path / "core")}
+    subprocess.run([*PIO, "run", "--silent"], cwd=project, env=environment, check=True)
+    verify_a_reading(host, project / ".pio/build/uno/firmware.elf")
+
+
+# The wheel is built from the sdist, so the quick run covers what that holds.
+@pytest.mark.parametrize(
+    "form", ["wheel", *(pytest.param(form, marks=pytest.mark.full) for form in ("sdist", "git"))]
+)
+def test_pip_installs_the_host_tool(ide, tmp_path, monkeypatch, form):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    if form == "git":
+        source = git_url(tmp_path / "TinyHORS")
+    else:
+        source = packages.python_packages(tmp_path)[form == "wheel"]
+    place = tmp_path / "environment"
+    venv.create(place)
+    pip = [sys.executable, "-m", "pip", "--python", place / "bin/python"]
+    subprocess.run([*pip, "install", "--quiet", source], cwd=tmp_path, check=True)
+
+    host = Host(tmp_path / "store", place / "bin/tinyhors")
+    assert __version__ in host.run("--version").stdout
+    assert "liteqs" in host.run("params").stdout
+    assert list(place.glob("lib/*/site-packages/tinyhors/py.typed"))
+    verify_a_reading(host, ide.build("LiteQsSensor", "uno"))
+
+
+def test_every_package_has_the_same_version():
+    properties = configparser.ConfigParser()
+    properties.read_string("[library]\n" + (ROOT / "lib/TinyHORS/library.properties").read_text())
+    assert properties["library"]["version"] == __version__
+    assert json.loads((ROOT / "library.json").read_text())["version"] == __version__
+    assert f'\nversion = "{__version__}"' in (ROOT / "pyproject.toml").read_text()
+
+
+def test_the_shell_completes_commands(tmp_path, monkeypatch):
+    monkeypatch.setenv("_TINYHORS_COMPLETE", "bash_complete")
+    monkeypatch.setenv("COMP_WORDS", "tinyhors pro")
+    monkeypatch.setenv("COMP_CWORD", "1")
+    assert Host(tmp_path).run().stdout == "plain,provision\n"
+
+
+def test_keywords_name_what_the_manual_does():
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    keywords = re.findall(
+        r"^(\w+)\t", (ROOT / "lib/TinyHORS/keywords.txt").read_text(), re.MULTILINE
+    )
+    assert len(keywords) > 20
+    assert [word for word in keywords if not re.search(rf"\b{word}\b", manual)] == []
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_the_workflows_pass_actionlint():
+    workflows = sorted((ROOT / ".github/workflows").glob("*.yml"))
+    assert len(workflows) == 2
+    subprocess.run(["actionlint", *workflows], check=True)
