@@ -1,4 +1,8 @@
+import time
+from types import SimpleNamespace
+
 import pytest
+from serial.urlhandler import protocol_socket
 
 import tinyhors
 from tinyhors import port_reader, provisioning
@@ -7,6 +11,13 @@ from tinyhors import port_reader, provisioning
 @pytest.fixture(autouse=True)
 def _keep_out_of_the_users_store(tmp_path, monkeypatch):
     monkeypatch.setenv("TINYHORS_STORE", str(tmp_path / "default store"))
+
+
+@pytest.fixture(autouse=True)
+def _wait_for_no_bootloader_or_server(monkeypatch):
+    monkeypatch.setattr("tinyhors.ports.BOOT_SECONDS", 0)
+    hasty = SimpleNamespace(time=time.time, sleep=lambda _seconds: None)
+    monkeypatch.setattr(protocol_socket, "time", hasty)
 
 
 @pytest.fixture
@@ -26,7 +37,6 @@ def impatient(monkeypatch):
     """For the tests in which a wait has to run out."""
     monkeypatch.setattr(provisioning, "HELLO_SECONDS", 1.5)
     monkeypatch.setattr(provisioning, "QUERY_SECONDS", 0.1)
-    monkeypatch.setattr("tinyhors.ports.BOOT_SECONDS", 0)
     monkeypatch.setattr(provisioning, "SETTINGS_SECONDS", 0.4)
     monkeypatch.setattr(provisioning, "SEED_SECONDS", 0.4)
     monkeypatch.setattr(port_reader, "RECONNECT_SECONDS", 0.05)

@@ -4,6 +4,7 @@ import queue
 import socket
 import struct
 import threading
+import time
 from contextlib import closing, contextmanager, suppress
 
 from host_support import as_line
@@ -30,6 +31,8 @@ class FakeDevice:
         self.queries = threading.Semaphore(0)
         # Record types to lose, once each time that they are listed.
         self.lose_incoming, self.lose_outgoing = [], []
+        # What it sends first on a connection, once the host is known to be reading.
+        self.greeting = b""
         self.silent = self.silent_after_seed = self.worn_out = False
         self._server = socket.create_server(("127.0.0.1", 0))
         self._server.settimeout(0.05)
@@ -64,8 +67,22 @@ class FakeDevice:
         elif not self.silent:
             self.write(as_line(record))
 
+    def hello(self):
+        return bytes([HELLO, 1, self.code, self.status]) + self.id
+
     def send_hello(self):
-        self.send(bytes([HELLO, 1, self.code, self.status]) + self.id)
+        self.send(self.hello())
+
+    def wait_for_connection(self):
+        while self._connection is None or self._connection.fileno() < 0:
+            time.sleep(0.001)
+
+    def settle(self):
+        """Returns once it has dealt with all that earlier connections sent."""
+        with socket.create_connection(self._server.getsockname()) as connection:
+            connection.shutdown(socket.SHUT_WR)
+            while connection.recv(4096):
+                pass
 
     def next_receipt(self):
         """Its run, step and time, once its tag has been checked."""
@@ -79,8 +96,12 @@ class FakeDevice:
         while self._open:
             with suppress(OSError), self._server.accept()[0] as self._connection:
                 self._connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                scanner = _core.Scanner(saved_log=False)
+                greeted = False
+                scanner = _core.Scanner()
                 while data := self._connection.recv(4096):
+                    if not greeted:
+                        greeted = True
+                        self.write(self.greeting)
                     for record, fault in scanner.feed(data):
                         assert fault is None
                         self._hear(record)
@@ -134,14 +155,14 @@ class Listener(tinyhors.Reporter):
     """Runs listen() on a thread, with a connection to the store of its own."""
 
     def __init__(self, store, *devices, **options):
-        self.verdicts, self.warnings = queue.Queue(), queue.Queue()
+        self.verdicts, self.warnings, self.notes = queue.Queue(), queue.Queue(), queue.Queue()
         self._stop = threading.Event()
         self._failure = None
-        urls = [device.url for device in devices]
+        urls = [getattr(device, "url", device) for device in devices]
         self._thread = threading.Thread(target=self._run, args=(store.path, urls, options))
         self._thread.start()
         for device in devices:
-            assert device.queries.acquire(timeout=PATIENCE)
+            assert isinstance(device, str) or device.queries.acquire(timeout=PATIENCE)
 
     def _run(self, path, urls, options):
         try:
@@ -155,6 +176,9 @@ class Listener(tinyhors.Reporter):
                     self.verdicts.put(verdict)
         except tinyhors.TinyHorsError as error:
             self._failure = error
+
+    def note(self, text):
+        self.notes.put(text)
 
     def warn(self, text):
         self.warnings.put(text)

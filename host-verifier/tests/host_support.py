@@ -1,11 +1,15 @@
 """What the host's tests share: keys with a software signer, logs, and the command."""
 
 import json
+import os
 import secrets
+import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 
 import tinyhors
@@ -16,6 +20,11 @@ from tinyhors.suites import SUITES
 ROOT = Path(__file__).parents[2]
 VECTORS = ROOT / "test" / "vectors"
 COMMAND = [sys.executable, "-m", "tinyhors"]
+# The same, without its wait for a bootloader.
+HASTY_COMMAND = [
+    *(sys.executable, "-c"),
+    "from tinyhors import cli, ports; ports.BOOT_SECONDS = 0; cli.main()",
+]
 START = 1_800_000_000
 ONE_OF_EACH_SCHEME = ["liteqs", "mum-128", "tvpd-72"]
 
@@ -90,3 +99,13 @@ def run(store, *arguments, stdin=None):
     words = [*map(str, arguments), "--store", str(path)]
     result = CliRunner().invoke(main, words, input=stdin, catch_exceptions=False)
     return Result(result.exit_code, result.stdout, result.stderr)
+
+
+def run_unprivileged(store, *arguments):
+    """In a process that permissions bind, as they do not bind root."""
+    bound = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.getuid() == 0 else []
+    if bound and not (shutil.which(bound[0]) and subprocess.call([*bound, "true"]) == 0):
+        pytest.skip("root cannot give up its rights here")
+    command = [*bound, *HASTY_COMMAND, *map(str, arguments), "--store", store.path]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    return Result(done.returncode, done.stdout, done.stderr)

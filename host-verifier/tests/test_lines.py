@@ -3,7 +3,6 @@
 import base64
 import binascii
 
-import pytest
 from host_support import as_line, make_signer, sign_some, verify_text
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,27 +22,11 @@ def test_records_survive_any_noise_and_any_cutting(parts, size):
         line = b"$TH1:" + base64.b64encode(record + crc)
         assert _core.encode_line(record) == line
         stream += noise.replace(b":", b"") + line + b"\n"
-    scanner = _core.Scanner(saved_log=False)
+    scanner = _core.Scanner()
     found = [
         line for at in range(0, len(stream), size) for line in scanner.feed(stream[at : at + size])
     ]
     assert found == [(record, None) for _, record in parts]
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
-@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\r\r\n"])
-def test_saved_logs_keep_their_frames_and_line_numbers(encoding, end, store):
-    first, second, third = (_core.encode_line(r).decode() for r in sign_some(make_signer(store), 3))
-    lines = [
-        "=~=~= a terminal's banner, 21 °C $TH",
-        f'12:00:01.5 -> "{first}", $$TH1',
-        f"\x1b[32m{second[:100]}\x1b[0m{second[100:]}",
-        f"me@bench:~ {third}",
-    ]
-    verdicts = verify_text(store, end.join(lines).encode(encoding))
-    assert [(v.status, v.line, v.received_at) for v in verdicts] == [
-        ("valid", n, None) for n in (2, 3, 4)
-    ]
 
 
 def test_damaged_lines_are_reported_and_link_records_are_not(store):

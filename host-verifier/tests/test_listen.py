@@ -9,7 +9,7 @@ from contextlib import ExitStack
 import pytest
 from fake_device import NO_POSITION, PATIENCE, FakeDevice, Listener, provisioned
 from host_support import (
-    COMMAND,
+    HASTY_COMMAND,
     ONE_OF_EACH_SCHEME,
     START,
     as_line,
@@ -97,7 +97,7 @@ def test_a_blank_board_and_a_stranger_get_one_sentence_each(store, gateway):
 @pytest.mark.parametrize("ending", ["count", "interrupt", "kill"])
 def test_the_command_prints_json_and_whatever_ends_it_nothing_is_lost(ending, store):
     with provisioned(store, suite="mum-128") as device:
-        command = [*COMMAND, "listen", "--json", "--port", device.url, "--store", store.path]
+        command = [*HASTY_COMMAND, "listen", "--json", "--port", device.url, "--store", store.path]
         command += ["--count", "1"] if ending == "count" else []
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True

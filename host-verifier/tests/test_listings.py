@@ -6,7 +6,16 @@ import json
 import subprocess
 
 import pytest
-from host_support import COMMAND, START, flip, make_signer, run, sign_some, statuses
+from host_support import (
+    COMMAND,
+    START,
+    flip,
+    make_signer,
+    run,
+    sign_some,
+    statuses,
+    write_log,
+)
 
 import tinyhors
 
@@ -77,6 +86,19 @@ def test_names_and_messages_stay_text(store):
     assert [row["message"] for row in rows[1:]] == ["'=1+1", "' @SUM(A1)", "-12.5", r"21 °C\u202e"]
     assert [bytes.fromhex(row["message_hex"]) for row in rows] == texts
     assert rows[0]["device"] == f"'{name}"
+
+
+def test_no_cell_is_a_formula_where_semicolons_part_them(store):
+    receive(store, [make_signer(store).sign(b'a;=1+1;-5;"@x')])
+    assert """a;'=1+1;-5;'""@x""" in run(store, "messages", "--format", "csv").out
+
+
+def test_a_name_is_never_a_path_and_a_path_never_an_escape(store, tmp_path):
+    record = make_signer(store, "../../outside").sign(b"\x1b[2J")
+    assert not [path for path in tmp_path.rglob("*") if "outside" in path.name]
+    log = write_log(tmp_path / "\x1b[2J\x07.log", [flip(record, 1)])
+    assert r"\x1b[2J\x07.log:1:" in run(store, "verify", log).out
+    assert r"\x1b[2J" in run(store, "verify", f"{log}.missing").sentence
 
 
 @pytest.mark.parametrize("name", ["", " padded", "bell\a", "x" * 65, "half\udc80"])

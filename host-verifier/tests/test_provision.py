@@ -2,15 +2,13 @@
 
 import os
 import threading
-from types import SimpleNamespace
 
 import pytest
 from fake_device import CORRUPT, HELLO, QUERY, REPLY, SEED, SETTINGS, FakeDevice, provisioned
 from host_support import START, run, statuses
-from serial.tools import list_ports
 
 import tinyhors
-from tinyhors.ports import Port, PortFinder, find_only_port
+from tinyhors.ports import Port
 
 
 def provision(store, device, *options, name="sensor"):
@@ -129,21 +127,3 @@ def test_a_busy_port_and_a_wrong_baud_rate_are_named(store, impatient):
     assert "only noise" in run(store, "provision", "sensor", "--port", name).sentence
     os.close(board)
     os.close(port)
-
-
-def test_ports_are_found_by_being_alone_and_followed_by_serial_number(monkeypatch):
-    def usb(device, serial_number):
-        return SimpleNamespace(device=device, vid=0x2341, serial_number=serial_number)
-
-    ports = [SimpleNamespace(device="built-in", vid=None, serial_number=None)]
-    monkeypatch.setattr(list_ports, "comports", lambda: ports)
-    with pytest.raises(tinyhors.TinyHorsError, match="no USB serial port"):
-        find_only_port()
-    ports.append(usb("COM3", "A"))
-    assert find_only_port() == "COM3"
-    finder = PortFinder("COM3")
-    finder.remember()
-    ports[1:] = [usb("COM3", "B"), usb("COM4", "A")]
-    assert finder.current_name() == "COM4"
-    with pytest.raises(tinyhors.TinyHorsError, match="COM3, COM4"):
-        find_only_port()

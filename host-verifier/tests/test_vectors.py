@@ -64,7 +64,7 @@ def test_the_software_signer_makes_every_signature_and_line(suite):
         record = signer.sign(bytes.fromhex(case["message"]))
         assert record == vectors.record(case)
         assert _core.encode_line(record).decode() == case["line"]
-        assert _core.Scanner(saved_log=False).feed(f"{case['line']}\n".encode()) == [(record, None)]
+        assert _core.Scanner().feed(f"{case['line']}\n".encode()) == [(record, None)]
 
 
 @pytest.mark.parametrize("suite", SUITES)

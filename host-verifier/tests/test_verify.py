@@ -174,7 +174,8 @@ def test_damage_to_a_key_file_is_told_from_a_forgery(suite, store, tmp_path):
     records = sign_some(make_signer(store, suite=suite), 1)
     (path,) = store.keys.folder.iterdir()
     whole = path.read_bytes()
-    path.write_bytes(whole[:64] + bytes(len(whole) - 64))
+    size = SUITES[suite].public_key_bytes
+    path.write_bytes(whole[:64] + bytes(size) + whole[64 + size :])
     (verdict,) = verify_text(store, as_line(records[0]))
     assert verdict.status == "unknown-key"
     assert "public key file is damaged" in verdict.reason

@@ -11,7 +11,7 @@ from tinyhors import _core
 from tinyhors.errors import TinyHorsError
 from tinyhors.files import PathLike
 from tinyhors.key_files import generate_key_file, key_file_size
-from tinyhors.log_files import measure_logs, read_log
+from tinyhors.log_files import measure_logs, scan_log
 from tinyhors.store.keys import Key, Keys
 
 Advance = Callable[[int], None]
@@ -101,14 +101,8 @@ def _selections(key: Key, logs: Sequence[PathLike]) -> set[tuple[int, bytes]]:
     identity = (key.settings.suite.code, key.settings.id)
     found = set()
     for log in logs:
-        scanner = _core.Scanner(saved_log=True)
-        for piece in chain(read_log(log), [b"\n"]):
-            for record, fault in scanner.feed(piece):
-                frame = _core.parse_frame(record) if fault is None else fault
-                if (
-                    isinstance(frame, tuple)
-                    and frame[:2] == identity
-                    and frame[2] < key.settings.limit
-                ):
-                    found.add((frame[2], _core.selection_of(record)))
+        for _, record, fault in scan_log(log, lambda _id: False):
+            frame = _core.parse_frame(record) if fault is None else fault
+            if isinstance(frame, tuple) and frame[:2] == identity and frame[2] < key.settings.limit:
+                found.add((frame[2], _core.selection_of(record)))
     return found

@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ _BAD_ARCHIVE = (
     EOFError,
     KeyError,
     NotImplementedError,
+    OverflowError,
     RuntimeError,
     ValueError,
 )
@@ -79,6 +81,7 @@ def _unpack(
                             copy_stream(source, out, advance)
                         files[entry.settings.id] += (target.name,)
                         _check_key_file(entry, target, path)
+                        _check_agrees(store, entry, target, path)
             return entries
     except _BAD_ARCHIVE as error:
         raise TinyHorsError(
@@ -93,6 +96,28 @@ def _check_key_file(entry: Entry, key_file: Path, source: Path) -> None:
         problem = str(error)
     if problem:
         raise TinyHorsError(f"A public key in {source} {problem}.")
+
+
+def _check_agrees(store: Store, entry: Entry, key_file: Path, source: Path) -> None:
+    """Later files win, so other values under a known id would let their maker sign as it."""
+    known = store.keys.by_id(entry.settings.id)
+    new = _core.KeyFile(entry.settings.packed, key_file)
+    if known is None or new.selected:
+        return
+    for file in known.files:
+        try:
+            old = store.keys.open_file(known, file)
+        except TinyHorsError:
+            continue
+        end = 0 if old.selected else min(old.first + old.count, new.first + new.count)
+        for number in range(max(old.first, new.first), end):
+            # Damaged values are there to be mended.
+            with suppress(_core.Error):
+                if old.unit(number) != new.unit(number):
+                    raise TinyHorsError(
+                        f"{source} has other public values for {known.name} than this store has: "
+                        "one of the two is not the device's key."
+                    )
 
 
 def _check_fits(store: Store, entry: Entry, name: str | None) -> tuple[Key | None, str]:

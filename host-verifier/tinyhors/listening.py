@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from tinyhors import _core
 from tinyhors.errors import TinyHorsError
+from tinyhors.port_finder import PortFinder
 from tinyhors.port_reader import Arrival, Inbox, News, PortReader
 from tinyhors.ports import DEFAULT_BAUD
 from tinyhors.receiver import ANSWERED_STATUSES, Receiver
@@ -39,7 +40,8 @@ def listen(
         raise TinyHorsError("Give a list of at least one port.")
     receiver = Receiver(store, clock=clock, reporter=reporter)
     inbox = Inbox()
-    readers = [PortReader(name, baud, receiver.clock, inbox) for name in dict.fromkeys(ports)]
+    finders = PortFinder.for_each(list(dict.fromkeys(ports)))
+    readers = [PortReader(finder, baud, receiver.clock, inbox) for finder in finders]
     for reader in readers:
         reader.start()
     try:
@@ -51,15 +53,32 @@ def listen(
             if time.monotonic() - time_kept >= _KEEP_TIME_SECONDS:
                 receiver.keep_time()
                 time_kept = time.monotonic()
+    except GeneratorExit:
+        _finish(receiver, readers, inbox, reporter)
+        raise
+    else:
+        yield from _finish(receiver, readers, inbox, reporter)
     finally:
-        for reader in readers:
-            reader.stop()
-        for reader in readers:
-            reader.join()
-    # An open-loop device never sends again what has been read from its port.
+        _stop(readers)
+
+
+def _stop(readers: list[PortReader]) -> None:
+    for reader in readers:
+        reader.stop()
+    for reader in readers:
+        reader.join()
+
+
+def _finish(
+    receiver: Receiver, readers: list[PortReader], inbox: Inbox, reporter: Reporter
+) -> list[Verdict]:
+    """An open-loop device never sends again what has been read from its port."""
+    _stop(readers)
+    verdicts = []
     while arrivals := _gather(inbox, reporter):
-        yield from _handle(receiver, arrivals)
+        verdicts += _handle(receiver, arrivals)
     receiver.keep_time()
+    return verdicts
 
 
 def _check_ports(readers: list[PortReader], reporter: Reporter) -> None:
@@ -92,7 +111,7 @@ def _gather(inbox: Inbox, reporter: Reporter) -> list[Arrival]:
             if isinstance(item, News):
                 (reporter.warn if item.is_warning else reporter.note)(item.text)
             else:
-                item.reader.done_with_arrival()
+                item.reader.done_with(item)
                 arrivals.append(item)
                 lines += len(item.lines)
     return arrivals
@@ -113,7 +132,7 @@ def _handle(receiver: Receiver, arrivals: list[Arrival]) -> list[Verdict]:
                     verdicts.append(verdict)
                     if verdict.status in ANSWERED_STATUSES and verdict.key_id:
                         owed[reader, bytes.fromhex(verdict.key_id)] = None
-                elif fault is None and (key_id := _greet(receiver, record, reader.name)):
+                elif fault is None and (key_id := _greet(receiver, record, arrival)):
                     owed[reader, key_id] = None
     for reader, key_id in owed:
         if receipt := receiver.seal_receipt(key_id):
@@ -121,9 +140,9 @@ def _handle(receiver: Receiver, arrivals: list[Arrival]) -> list[Verdict]:
     return verdicts
 
 
-def _greet(receiver: Receiver, record: bytes, port: str) -> bytes | None:
+def _greet(receiver: Receiver, record: bytes, arrival: Arrival) -> bytes | None:
     """Returns the id in a hello that wants a receipt."""
-    hello = parse_link_record(record)
+    hello, port = parse_link_record(record), arrival.reader.name
     if not isinstance(hello, Hello):
         return None
     if not hello.understood or hello.status != "ok":
@@ -131,4 +150,6 @@ def _greet(receiver: Receiver, record: bytes, port: str) -> bytes | None:
     if not hello.has_key:
         return None
     receiver.greet(hello.code, hello.id, port)
+    if hello.status == "ok":
+        receiver.watch_hellos(hello.id, arrival.time_ms)
     return hello.id

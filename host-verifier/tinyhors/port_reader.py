@@ -8,14 +8,16 @@ from dataclasses import dataclass
 
 from tinyhors.clock import SteadyClock
 from tinyhors.errors import TinyHorsError
-from tinyhors.ports import Port, PortFinder, ScannedLine
+from tinyhors.port_finder import PortFinder
+from tinyhors.ports import Port, ScannedLine
 from tinyhors.records import QUERY_RECORD
 
 RECONNECT_SECONDS = 0.5
 
 _WAIT_SECONDS = 0.1
-# Reads that one port may have waiting. A flood then holds up only its own port.
-_BACKLOG = 64
+# What one port may have waiting, so that a flood holds up only its own port.
+BACKLOG_LINES = 500
+_BACKLOG_BYTES = 1 << 20
 _MUTE_SECONDS = 2.0
 
 
@@ -24,6 +26,12 @@ class Arrival:
     reader: "PortReader"
     time_ms: int
     lines: list[ScannedLine]
+
+    @property
+    def weight(self) -> float:
+        """Its share of a port's backlog."""
+        size = sum(len(record) for record, _ in self.lines)
+        return max(len(self.lines) / BACKLOG_LINES, size / _BACKLOG_BYTES)
 
 
 @dataclass(frozen=True)
@@ -36,26 +44,30 @@ Inbox = queue.SimpleQueue[Arrival | News]
 
 
 class PortReader(threading.Thread):
-    def __init__(self, name: str, baud: int, clock: SteadyClock, inbox: Inbox) -> None:
-        super().__init__(name=name, daemon=True)
+    def __init__(self, finder: PortFinder, baud: int, clock: SteadyClock, inbox: Inbox) -> None:
+        super().__init__(name=finder.name, daemon=True)
         self._baud = baud
         self._clock = clock
         self._inbox = inbox
-        self._finder = PortFinder(name)
+        self._finder = finder
         self._port: Port | None = None
         self._port_lock = threading.Lock()
         self._muted_until = 0.0
-        self._room = threading.Semaphore(_BACKLOG)
+        self._backlog = 0.0
+        self._room = threading.Condition()
         self._stopping = threading.Event()
         self.tried = threading.Event()
         self.first_failure: TinyHorsError | None = None
 
     def stop(self) -> None:
         self._stopping.set()
-        self._room.release()
+        with self._room:
+            self._room.notify()
 
-    def done_with_arrival(self) -> None:
-        self._room.release()
+    def done_with(self, arrival: Arrival) -> None:
+        with self._room:
+            self._backlog -= arrival.weight
+            self._room.notify()
 
     def send(self, record: bytes) -> None:
         """A lost line is asked for again, so a port that takes none is left alone for a while."""
@@ -68,15 +80,19 @@ class PortReader(threading.Thread):
                 self._muted_until = time.monotonic() + _MUTE_SECONDS
 
     def run(self) -> None:
+        causes: set[str] = set()
         while not self._stopping.is_set():
             try:
-                port = Port(self._finder.current_name(), self._baud)
+                if name := self._finder.current_name():
+                    self._serve(Port(name, self._baud))
+                    causes.clear()
             except TinyHorsError as error:
                 if not self.tried.is_set():
                     self.first_failure = error
+                elif str(error) not in causes:
+                    self._inbox.put(News(f"{error} Trying again until it opens.", is_warning=False))
+                causes.add(str(error))
                 self.tried.set()
-            else:
-                self._serve(port)
             self._stopping.wait(RECONNECT_SECONDS)
 
     def _serve(self, port: Port) -> None:
@@ -102,9 +118,14 @@ class PortReader(threading.Thread):
                 queried = True
                 self.send(QUERY_RECORD)
             if lines := port.read(_WAIT_SECONDS):
-                self._inbox.put(Arrival(self, self._clock.now_ms(), lines))
-                self._room.acquire()
+                self._hand_in(Arrival(self, self._clock.now_ms(), lines))
             if not suspected_baud and port.garbled:
                 suspected_baud = True
                 text = f"{port.name} sends only noise: is its baud rate really {self._baud}?"
                 self._inbox.put(News(text, is_warning=True))
+
+    def _hand_in(self, arrival: Arrival) -> None:
+        with self._room:
+            self._backlog += arrival.weight
+            self._inbox.put(arrival)
+            self._room.wait_for(lambda: self._backlog < 1 or self._stopping.is_set())

@@ -1,7 +1,6 @@
 """A serial port or a pyserial URL, as records."""
 
 import errno
-import os
 import select
 import time
 from contextlib import suppress
@@ -18,7 +17,7 @@ _READ_BYTES = 4096
 _POLL_SECONDS = 0.005
 _WRITE_SECONDS = 0.05
 _TEXT = bytes([*range(0x20, 0x7F), *b"\t\r\n"])
-_ENOUGH_TO_JUDGE_BYTES = 64
+_ENOUGH_TO_JUDGE_BYTES = 32
 
 _OPEN_HINTS = {
     errno.ENOENT: "there is no such port",
@@ -31,21 +30,6 @@ _OPEN_HINTS = {
 
 ScannedLine = tuple[bytes, int | None]
 """A record, with the core's outcome if its line was damaged."""
-
-
-def _usb_ports() -> dict[str, str | None]:
-    """Each USB port's name, with its adapter's serial number."""
-    from serial.tools.list_ports import comports
-
-    return {port.device: port.serial_number for port in comports() if port.vid is not None}
-
-
-def find_only_port() -> str:
-    names = sorted(_usb_ports())
-    if len(names) == 1:
-        return names[0]
-    found = f"there are several: {', '.join(names)}" if names else "no USB serial port was found"
-    raise TinyHorsError(f"Say which port with --port, since {found}.")
 
 
 def _why_not_open(error: Exception) -> str:
@@ -76,9 +60,9 @@ class Port:
         self._descriptor: int | None = None
         with suppress(OSError):
             self._descriptor = self._serial.fileno()
-        self._scanner = _core.Scanner(saved_log=False)
+        self._scanner = _core.Scanner()
         self.bytes_read = 0
-        self._text_read = 0
+        self._judged = self._noise = 0
         self._heard_record = False
         self._booted_at = time.monotonic() + BOOT_SECONDS
 
@@ -99,7 +83,10 @@ class Port:
         if not self._heard_record:
             self._heard_record = any(fault is None for _, fault in lines)
             self.bytes_read += len(data)
-            self._text_read += len(data) - len(data.translate(None, _TEXT))
+            # A bootloader speaks at a rate of its own.
+            if not self.booting:
+                self._judged += len(data)
+                self._noise += len(data.translate(None, _TEXT))
         return lines
 
     def _read_bytes(self, wait: float) -> bytes:
@@ -124,30 +111,9 @@ class Port:
     @property
     def garbled(self) -> bool:
         """Whether all that has come is noise, as it is at the wrong baud rate."""
-        mostly_binary = self._text_read < 0.7 * self.bytes_read
-        return (
-            not self._heard_record and self.bytes_read >= _ENOUGH_TO_JUDGE_BYTES and mostly_binary
-        )
+        enough = self._judged >= _ENOUGH_TO_JUDGE_BYTES
+        return not self._heard_record and enough and self._noise > 0.3 * self._judged
 
     def send(self, record: bytes) -> None:
         # The first line end closes whatever noise the device has been reading.
         self._serial.write(b"\n" + _core.encode_line(record) + b"\n")
-
-
-class PortFinder:
-    """Follows a USB adapter that comes back under another name."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._serial_number: str | None = None
-
-    def remember(self) -> None:
-        if "://" not in self._name and self._serial_number is None:
-            ports = _usb_ports()
-            self._serial_number = ports.get(self._name) or ports.get(os.path.realpath(self._name))
-
-    def current_name(self) -> str:
-        if self._serial_number is None:
-            return self._name
-        names = [name for name, number in _usb_ports().items() if number == self._serial_number]
-        return names[0] if len(names) == 1 else self._name

@@ -7,7 +7,8 @@ from tinyhors import records
 from tinyhors.errors import TinyHorsError, explaining
 from tinyhors.key_making import check_name_is_free, confirm_key, make_key
 from tinyhors.key_plan import DEFAULT_OPTIONS, KeyOptions
-from tinyhors.ports import DEFAULT_BAUD, Port, find_only_port
+from tinyhors.port_finder import find_only_port
+from tinyhors.ports import DEFAULT_BAUD, Port
 from tinyhors.records import Hello, Reply
 from tinyhors.reporter import DEFAULT_REPORTER, Reporter
 from tinyhors.store import Store
@@ -88,7 +89,7 @@ def _ask_for_hello(link: Port) -> Hello:
     if link.garbled:
         hint = "it sends only noise, so check --baud"
     elif link.bytes_read:
-        hint = "check that its sketch has a SerialLink and calls poll()"
+        hint = "check --baud, and that its sketch has a SerialLink and calls poll()"
     else:
         hint = "check the port, --baud, and that its sketch has a SerialLink"
     raise TinyHorsError(f"No TinyHORS board answers on {link.name}: {hint}.")

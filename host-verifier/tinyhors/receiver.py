@@ -8,6 +8,7 @@ from typing import cast
 from tinyhors import _core
 from tinyhors.clock import SteadyClock
 from tinyhors.errors import TinyHorsError, check_range
+from tinyhors.hello_watch import HelloWatch
 from tinyhors.reporter import DEFAULT_REPORTER, Reporter
 from tinyhors.settings import LARGEST_32, KeySettings
 from tinyhors.store import Store
@@ -57,7 +58,9 @@ class Receiver:
         # What the store knew before this process, and then the arrivals so far. Later readings
         # of the store would be ahead of frames that are still waiting their turn.
         self._latest_ms: dict[str, int] = {}
+        self._hellos = HelloWatch()
         self._learn_clocks()
+        store.database.sync()
 
     def receive(self, record: bytes, *, received_at: float | None = None) -> Verdict:
         """Verifies and stores one record: its suite's code, the message, then the signature.
@@ -90,6 +93,7 @@ class Receiver:
                 self._store.archive.keep_rejected(self._rejected)
                 for live in filter(None, self._live.values()):
                     self._save(live)
+            self._store.database.check_in_place()
         except BaseException:
             self._live = {}
             raise
@@ -163,6 +167,7 @@ class Receiver:
         self, live: _LiveKey, record: bytes, run: int, step: int, arrival_ms: int
     ) -> tuple[int, int | None]:
         key, archive = live.key, self._store.archive
+        self._hellos.note_frame(key.settings)
         latest_ms = self._latest_ms.get(key.hex_id, key.clock_ms or 0)
         self._latest_ms[key.hex_id] = max(latest_ms, arrival_ms)
         accepted = archive.fingerprint_at(key, run, step)
@@ -182,6 +187,21 @@ class Receiver:
                 ("stranger", port),
                 f"The board on {port} holds the key {key_id.hex()}, which is not in use in the "
                 f"store {self._store.path}.",
+            )
+
+    def watch_hellos(self, key_id: bytes, arrival_ms: int) -> None:
+        """After greet()."""
+        live = self._live.get(key_id)
+        if (
+            live
+            and live.key.gives_receipts
+            and self._hellos.is_stuck(live.key.settings, arrival_ms)
+        ):
+            self.warn_once(
+                (key_id, "stuck"),
+                f"{live.key.name} keeps asking for the time and signs nothing: its sketch may call "
+                f"poll() too seldom for a skew of {live.key.settings.skew} s, or the receipts may "
+                "not reach it.",
             )
 
     def seal_receipt(self, key_id: bytes) -> bytes | None:
@@ -228,11 +248,13 @@ class Receiver:
         key = self._store.keys.by_id(key_id)
         if key is None or not key.in_use:
             return None
-        files, verifier = self._verifiers.get(key_id, (None, None))
+        # A mapped file shows every later change, and reading one that was cut short is fatal.
+        stamps = tuple(map(self._store.keys.stamp, key.files))
+        stamps_then, verifier = self._verifiers.get(key_id, (None, None))
         try:
-            if verifier is None or files != key.files:
+            if verifier is None or stamps != stamps_then:
                 verifier = self._store.keys.verifier(key)
-                self._verifiers[key_id] = key.files, verifier
+                self._verifiers[key_id] = stamps, verifier
             verifier.restore(key.bitmap)
         except (TinyHorsError, _core.Error) as error:
             # One broken key must not stop the other devices.

@@ -21,8 +21,12 @@ def printable(text: str | bytes) -> str:
 
 def csv_cell(text: str | bytes) -> str:
     """A leading apostrophe keeps a spreadsheet from running a cell as a formula."""
-    cell = printable(text)
-    is_formula = cell.lstrip().startswith(("=", "+", "-", "@"))
+    # Where the decimal mark is a comma, a spreadsheet begins a new cell at each semicolon.
+    return ";".join(map(_defuse, printable(text).split(";")))
+
+
+def _defuse(cell: str) -> str:
+    is_formula = cell.lstrip(' "').startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula and not _PLAIN_NUMBER.fullmatch(cell) else cell
 
 

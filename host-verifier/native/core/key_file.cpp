@@ -98,8 +98,15 @@ const uint8_t* KeyFile::findSelected(uint32_t counter,
 }
 
 bool KeyFile::intact(const uint8_t* found) const {
-  const uint32_t number =
-      layout_ == KeyLayout::range ? first_ + (found - units_) / unitStride() : 0;
+  const size_t place = (found - units_) / unitStride();
+  knownIntact_.resize(count_);
+  if (!knownIntact_[place]) knownIntact_[place] = checksumHolds(place);
+  return knownIntact_[place];
+}
+
+bool KeyFile::checksumHolds(size_t place) const {
+  const uint8_t* found = unit(place);
+  const uint32_t number = layout_ == KeyLayout::range ? first_ + place : 0;
   uint8_t digest[digestBytes];
   checksum(digest, {found, unitBytes_}, key_, number);
   return std::memcmp(digest, found + unitBytes_, unitChecksumBytes) == 0;
@@ -107,9 +114,20 @@ bool KeyFile::intact(const uint8_t* found) const {
 
 bool KeyFile::allIntact() const {
   for (size_t place = 0; place < count_; ++place) {
-    if (!intact(unit(place))) return false;
+    if (!checksumHolds(place)) return false;
   }
   return true;
+}
+
+Buffer KeyFile::digest() const {
+  Sha256 hash;
+  hash.begin();
+  hash.update(units_ - keyFileHeaderBytes, keyFileHeaderBytes);
+  for (size_t place = 0; place < count_; ++place)
+    hash.update(unit(place) + unitBytes_, unitChecksumBytes);
+  Buffer out(digestBytes);
+  hash.finish(out.data());
+  return out;
 }
 
 }  // namespace tinyhors::host

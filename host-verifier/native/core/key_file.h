@@ -1,7 +1,7 @@
 // Public values, as they lie in a file (docs/host-formats.md, "Public key files").
 //
-// Each unit carries a checksum. Damage cannot make a signature verify, so a checksum is looked at
-// only when one has failed, to tell a damaged key from a forgery.
+// Each unit carries a checksum, and the file's digest covers those. Hashing a unit costs more than
+// verifying against it, so it waits until a signature has failed, unless the file is doubted.
 #pragma once
 
 #include <filesystem>
@@ -58,8 +58,17 @@ class KeyFile {
   bool intact(const uint8_t* found) const;
   bool allIntact() const;
 
+  // SHA-256 of the header and all the checksums.
+  Buffer digest() const;
+
+  // For a file that may have changed since it was written. No signature then verifies against a
+  // unit whose checksum is wrong.
+  void doubt() { doubted_ = true; }
+  bool usable(const uint8_t* found) const { return !doubted_ || intact(found); }
+
  private:
   void parse(Bytes contents);
+  bool checksumHolds(size_t place) const;
   const uint8_t* unit(size_t place) const { return units_ + place * unitStride(); }
 
   Identity key_;
@@ -69,6 +78,9 @@ class KeyFile {
   uint32_t count_ = 0;
   size_t unitBytes_ = 0;
   const uint8_t* units_ = nullptr;
+  bool doubted_ = false;
+  // So that a flood of forgeries hashes a unit once.
+  mutable std::vector<bool> knownIntact_;
 };
 
 // A unit in one of a key's files. False if there is none.
@@ -78,6 +90,7 @@ struct Unit {
 
   explicit operator bool() const { return bytes != nullptr; }
   bool intact() const { return file->intact(bytes); }
+  bool usable() const { return file->usable(bytes); }
 };
 
 // Where files overlap the newest wins, so that importing a key again mends it.

@@ -1,25 +1,14 @@
 #include "core/lines.h"
 
 #include <algorithm>
-#include <array>
-#include <string_view>
 
 #include "core/frame.h"
 #include "tinyhors/link/crc16.h"
-#include "tinyhors/link/line_syntax.h"
 
 namespace tinyhors::host {
 namespace {
 
-constexpr size_t crcBytes = 2;
 constexpr size_t mostDigits = (longestFrame + crcBytes + 2) / 3 * 4;
-constexpr size_t longestStamp = 24;
-
-const auto digitValues = []() noexcept {
-  std::array<uint8_t, 256> values = {};
-  for (size_t digit = 0; digit < values.size(); ++digit) values[digit] = base64Value(digit);
-  return values;
-}();
 
 // Eight bytes a step: table n holds what a byte adds to the CRC when n more follow it.
 uint16_t crcOf(Bytes bytes) {
@@ -42,23 +31,48 @@ uint16_t crcOf(Bytes bytes) {
   return crc;
 }
 
-// `text` is all that came between the last '@' and the end of the prefix.
-std::optional<int64_t> parseStamp(std::string_view text) {
-  constexpr size_t tail = std::string_view(".000 ").size() + linePrefixLength;
-  constexpr size_t mostSecondDigits = 12;
-  if (text.size() < 2 + tail || text.size() > 1 + mostSecondDigits + tail) return std::nullopt;
-  const size_t point = text.size() - tail;
-  if (text[point] != '.' || text[point + 4] != ' ') return std::nullopt;
-  int64_t milliseconds = 0;
-  for (size_t i = 1; i < point + 4; ++i) {
-    if (i == point) continue;
-    if (text[i] < '0' || text[i] > '9') return std::nullopt;
-    milliseconds = 10 * milliseconds + (text[i] - '0');
-  }
-  return milliseconds;
+}  // namespace
+
+const std::array<uint8_t, 256> base64Values = []() noexcept {
+  std::array<uint8_t, 256> values = {};
+  for (size_t digit = 0; digit < values.size(); ++digit) values[digit] = base64Value(digit);
+  return values;
+}();
+
+size_t countDigits(Bytes text) {
+  return std::find_if(text.begin(), text.end(), [](uint8_t byte) { return !isBase64(byte); }) -
+         text.begin();
 }
 
-}  // namespace
+std::optional<Outcome> decodeBody(Buffer& record, Bytes digits, size_t padding) {
+  const size_t count = std::min(digits.size, mostDigits);
+  record.resize((count + 3) / 4 * 3);
+  uint8_t* out = record.data();
+  const auto decodeGroup = [&out](const uint8_t in[4]) {
+    const uint32_t group = base64Values[in[0]] << 18 | base64Values[in[1]] << 12 |
+                           base64Values[in[2]] << 6 | base64Values[in[3]];
+    out[0] = group >> 16;
+    out[1] = group >> 8;
+    out[2] = group;
+    out += 3;
+  };
+  const uint8_t* const rest = digits.data + count / 4 * 4;
+  for (const uint8_t* in = digits.data; in != rest; in += 4) decodeGroup(in);
+  if (count % 4 != 0) {
+    uint8_t last[4] = {'A', 'A', 'A', 'A'};
+    std::memcpy(last, rest, count % 4);
+    decodeGroup(last);
+  }
+  record.resize(count * 3 / 4);
+
+  if (digits.size > mostDigits) return Outcome::tooLong;
+  if ((count + padding) % 4 != 0 || padding > 2 || record.size() <= crcBytes)
+    return Outcome::badBase64;
+  const uint16_t crc = load16(&record[record.size() - crcBytes]);
+  record.resize(record.size() - crcBytes);
+  if (crc != crcOf(record)) return Outcome::badCrc;
+  return std::nullopt;
+}
 
 std::string encodeLine(Bytes record) {
   Buffer bytes(record.begin(), record.end());
@@ -80,80 +94,35 @@ std::string encodeLine(Bytes record) {
 void LineScanner::feed(Bytes piece, const Handler& handle) {
   for (const uint8_t* next = piece.begin(); next != piece.end();) {
     next = takeBody(skipText(next, piece.end()), piece.end());
-    if (next != piece.end()) finish(handle);
+    if (next != piece.end()) endLine(handle);
   }
 }
 
-void LineScanner::finish(const Handler& handle) {
-  if (matched_ != linePrefixLength) return;
-  const std::optional<Outcome> fault = decodeBody();
-  const Line line = {record_, fault, number_, parseStamp(stamp_)};
-  stamp_.clear();
+void LineScanner::endLine(const Handler& handle) {
+  const std::optional<Outcome> fault = decodeBody(record_, digits_, padding_);
   digits_.clear();
   matched_ = 0;
   padding_ = 0;
-  overlong_ = false;
-  handle(line);
+  handle({record_, fault});
 }
 
 const uint8_t* LineScanner::skipText(const uint8_t* next, const uint8_t* end) {
   for (; next != end && matched_ != linePrefixLength; ++next) {
-    const uint8_t byte = *next;
-    countLineEnd(byte);
-    noteStamp(byte);
-    if (byte != linePrefix(matched_)) matched_ = 0;
-    if (byte == linePrefix(matched_)) ++matched_;
+    if (*next != linePrefix(matched_)) matched_ = 0;
+    if (*next == linePrefix(matched_)) ++matched_;
   }
   return next;
-}
-
-// LF, CR, and any number of CRs before an LF each end one line.
-void LineScanner::countLineEnd(uint8_t byte) {
-  if (byte == '\n' || (afterReturn_ && byte != '\r')) ++number_;
-  afterReturn_ = byte == '\r';
-}
-
-void LineScanner::noteStamp(uint8_t byte) {
-  if (byte == '@' || stamp_.size() == longestStamp) stamp_.clear();
-  if (byte == '@' || !stamp_.empty()) stamp_ += static_cast<char>(byte);
 }
 
 const uint8_t* LineScanner::takeBody(const uint8_t* next, const uint8_t* end) {
   if (padding_ == 0) {
-    const uint8_t* stop =
-        std::find_if(next, end, [](uint8_t byte) { return digitValues[byte] == notBase64; });
-    const size_t found = stop - next;
-    const size_t room = mostDigits - digits_.size();
-    overlong_ |= found > room;
-    append(digits_, next, std::min(found, room));
-    next = stop;
+    const size_t found = countDigits({next, static_cast<size_t>(end - next)});
+    // One digit too many is enough to show that the line is too long.
+    append(digits_, next, std::min(found, mostDigits + 1 - digits_.size()));
+    next += found;
   }
   for (; next != end && *next == '=' && (digits_.size() + padding_) % 4 != 0; ++next) ++padding_;
   return next;
-}
-
-std::optional<Outcome> LineScanner::decodeBody() {
-  const size_t digitCount = digits_.size();
-  digits_.resize((digitCount + 3) / 4 * 4, base64Digit(0));
-  record_.resize(digits_.size() / 4 * 3);
-  uint8_t* out = record_.data();
-  const uint8_t* const end = digits_.data() + digits_.size();
-  for (const uint8_t* in = digits_.data(); in != end; in += 4, out += 3) {
-    const uint32_t group = digitValues[in[0]] << 18 | digitValues[in[1]] << 12 |
-                           digitValues[in[2]] << 6 | digitValues[in[3]];
-    out[0] = group >> 16;
-    out[1] = group >> 8;
-    out[2] = group;
-  }
-  record_.resize(digitCount * 3 / 4);
-
-  if (overlong_) return Outcome::tooLong;
-  if ((digitCount + padding_) % 4 != 0 || padding_ > 2 || record_.size() <= crcBytes)
-    return Outcome::badBase64;
-  const uint16_t crc = load16(&record_[record_.size() - crcBytes]);
-  record_.resize(record_.size() - crcBytes);
-  if (crc != crcOf(record_)) return Outcome::badCrc;
-  return std::nullopt;
 }
 
 }  // namespace tinyhors::host

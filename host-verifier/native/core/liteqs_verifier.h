@@ -47,6 +47,7 @@ class LiteQsVerifier final : public CounterVerifier {
       return file.findSelected(counter, indices);
     });
     if (!unit) return {Outcome::noPublicValues};
+    if (!unit.usable()) return {Outcome::keyFileDamaged};
 
     const uint8_t* published[Suite::k];
     for (size_t i = 0; i < Suite::k; ++i) {

@@ -1,5 +1,5 @@
-// Takes out of a saved log what a terminal or a shell put between its characters: the zero bytes
-// of UTF-16 and UTF-32, and escape sequences for colours and the cursor.
+// Undoes what a terminal, a shell or a logger did to the characters of a saved log
+// (docs/reliability.md, "Logs"). It never adds or removes a line end.
 #pragma once
 
 #include "core/bytes.h"
@@ -8,37 +8,23 @@ namespace tinyhors::host {
 
 class LogCleaner {
  public:
-  // The result lasts until the next call, and no longer than `piece`.
-  Bytes clean(Bytes piece) {
-    const auto holds = [&](uint8_t byte) {
-      return std::memchr(piece.data, byte, piece.size) != nullptr;
-    };
-    if (piece.size == 0 || (state_ == State::text && !holds(0) && !holds(escape))) return piece;
-    kept_.clear();
-    for (const uint8_t byte : piece) {
-      if (byte != 0 && keeps(byte)) kept_.push_back(byte);
-    }
-    return kept_;
-  }
+  // Appends to `out`. A few bytes may be held back until the next line end.
+  void clean(Buffer& out, Bytes piece);
 
  private:
-  enum class State : uint8_t { text, afterEscape, inSequence };
-  static constexpr uint8_t escape = 0x1B;
+  enum class Escape : uint8_t { none, begun, inSequence, inCharacterSet };
 
-  // Noise that only begins like a sequence must not swallow the '$' or the '@' of a line.
-  bool keeps(uint8_t byte) {
-    const State before = state_;
-    state_ = byte == escape ? State::afterEscape : State::text;
-    if (before == State::afterEscape && byte == '[') state_ = State::inSequence;
-    if (before == State::inSequence) {
-      if (byte >= '0' && byte <= '?') state_ = State::inSequence;
-      if (byte >= 'A' && byte <= '~') return false;
-    }
-    return state_ == State::text;
-  }
+  bool isPlain(Bytes piece) const;
+  // Each stage hands its bytes to the next.
+  void unquote(Buffer& out, uint8_t byte);
+  void dropEscapes(Buffer& out, uint8_t byte);
+  void undump(Buffer& out, uint8_t byte);
 
-  State state_ = State::text;
-  Buffer kept_;
+  Buffer quoted_;  // from a backslash on
+  Escape escape_ = Escape::none;
+  uint64_t recent_ = 0;  // the last bytes outside a row of hex, the newest lowest
+  bool inRow_ = false;
+  Buffer pair_;
 };
 
 }  // namespace tinyhors::host

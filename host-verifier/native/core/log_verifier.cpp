@@ -56,24 +56,27 @@ void appendClaims(std::string& json, const Frame& frame, const LogKey* key) {
 
 void LogVerifier::beginFile(std::string jsonName) {
   jsonName_ = std::move(jsonName);
-  cleaner_ = {};
-  scanner_ = {};
+  scanner_.reset();
+}
+
+LogScanner& LogVerifier::scanner() {
+  if (scanner_) return *scanner_;
+  return scanner_.emplace([this](const Identity& claimed) { return keyOf(claimed) != nullptr; });
 }
 
 const std::string& LogVerifier::feed(Bytes piece) {
   json_.clear();
-  scanner_.feed(cleaner_.clean(piece), [this](const Line& line) { judge(line); });
+  scanner().feed(piece, [this](const LogLine& line) { judge(line); });
   return json_;
 }
 
 const std::string& LogVerifier::endFile() {
   json_.clear();
-  scanner_.finish([this](const Line& line) { judge(line); });
+  scanner().finish([this](const LogLine& line) { judge(line); });
   return json_;
 }
 
-void LogVerifier::judge(const Line& line) {
-  if (isLinkRecord(line.record)) return;
+void LogVerifier::judge(const LogLine& line) {
   const std::optional<int64_t> arrival = options_.arrival ? options_.arrival : line.stamp;
   if (line.fault && line.fault != Outcome::badCrc)
     return report(*line.fault, line, {}, nullptr, arrival);
@@ -106,8 +109,8 @@ LogKey* LogVerifier::keyOf(const Identity& identity) {
   return key->verifier->settings().identity.code == identity.code ? key : nullptr;
 }
 
-void LogVerifier::report(Outcome outcome, const Line& line, const Frame& frame, const LogKey* key,
-                         std::optional<int64_t> arrival) {
+void LogVerifier::report(Outcome outcome, const LogLine& line, const Frame& frame,
+                         const LogKey* key, std::optional<int64_t> arrival) {
   ++counts_[static_cast<size_t>(outcome)];
   if (!options_.reportGood && (outcome == Outcome::valid || outcome == Outcome::duplicate)) return;
 

@@ -10,8 +10,7 @@
 
 #include "core/history.h"
 #include "core/key_verifier.h"
-#include "core/lines.h"
-#include "core/log_cleaner.h"
+#include "core/log_scanner.h"
 
 namespace tinyhors::host {
 
@@ -34,7 +33,7 @@ class LogVerifier {
   LogVerifier(FindKey findKey, const Options& options)
       : findKey_(std::move(findKey)), options_(options) {}
 
-  // `jsonName` is a JSON string, quotes and all.
+  // Before each file. `jsonName` is a JSON string, quotes and all.
   void beginFile(std::string jsonName);
   // Each returns the verdicts that are now complete, until the next call.
   const std::string& feed(Bytes piece);
@@ -43,9 +42,10 @@ class LogVerifier {
   const std::array<uint64_t, outcomeCount>& counts() const { return counts_; }
 
  private:
-  void judge(const Line& line);
+  LogScanner& scanner();
+  void judge(const LogLine& line);
   LogKey* keyOf(const Identity& identity);
-  void report(Outcome outcome, const Line& line, const Frame& frame, const LogKey* key,
+  void report(Outcome outcome, const LogLine& line, const Frame& frame, const LogKey* key,
               std::optional<int64_t> arrival);
 
   FindKey findKey_;
@@ -53,8 +53,7 @@ class LogVerifier {
   std::unordered_map<uint64_t, std::shared_ptr<LogKey>> keys_;
   std::array<uint64_t, outcomeCount> counts_ = {};
   std::string jsonName_ = "null";
-  LogCleaner cleaner_;
-  LineScanner scanner_;
+  std::optional<LogScanner> scanner_;
   std::string json_;
 };
 

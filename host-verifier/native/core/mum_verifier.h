@@ -108,7 +108,7 @@ class MumVerifier final : public KeyVerifier {
     for (size_t group = 0, done = 0; group < keys.groupCount; ++group) {
       const auto [row, count] = keys.groups[group];
       const Unit unit = findNumbered(files_, row);
-      if (!unit) return {};
+      if (!unit || !unit.usable()) return {};
       batch.place(settings_.identity, row, keys.columns + done, count);
       for (const size_t end = done + count; done < end; ++done) {
         published[done] = unit.bytes + Suite::n * keys.columns[done];

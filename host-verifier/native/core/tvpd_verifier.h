@@ -30,6 +30,7 @@ class TvpdVerifier final : public CounterVerifier {
     const uint32_t counter = frame.position.run;
     const Unit unit = findNumbered(files_, counter);
     if (!unit) return {Outcome::noPublicValues};
+    if (!unit.usable()) return {Outcome::keyFileDamaged};
     size_t fetched = 0;
     const auto fetchPast = [&](size_t offset) {
       const size_t end = std::min<size_t>(offset + aheadBytes, layout_.publishedBytes());

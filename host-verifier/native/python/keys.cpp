@@ -40,6 +40,8 @@ void bindKeyFile(nb::module_& module) {
       .def_prop_ro("first", &KeyFile::first)
       .def_prop_ro("count", &KeyFile::count)
       .def("intact", &KeyFile::allIntact, nb::call_guard<nb::gil_scoped_release>())
+      .def("digest", [](const KeyFile& file) { return toPython(file.digest()); })
+      .def("doubt", &KeyFile::doubt)
       .def("unit", [](const KeyFile& file, uint32_t number) -> std::optional<nb::bytes> {
         const uint8_t* unit = file.find(number);
         if (unit == nullptr) return std::nullopt;

@@ -1,31 +1,50 @@
 // Lines, and the records in them.
 #include "core/lines.h"
 
-#include "core/log_cleaner.h"
+#include "core/log_scanner.h"
 #include "python/binding.h"
 
 namespace tinyhors::host {
 namespace {
 
-class Scanner {
- public:
-  explicit Scanner(bool savedLog) : savedLog_(savedLog) {}
+nb::object faultOf(std::optional<Outcome> fault) {
+  return fault ? nb::cast(static_cast<int>(*fault)) : nb::none();
+}
 
-  nb::list feed(const nb::bytes& piece) {
-    nb::list lines;
-    scanner_.feed(savedLog_ ? cleaner_.clean(view(piece)) : view(piece), [&](const Line& line) {
-      lines.append(
-          nb::make_tuple(toPython(line.record),
-                         line.fault ? nb::cast(static_cast<int>(*line.fault)) : nb::none()));
-    });
-    return lines;
-  }
+nb::list feedPort(LineScanner& scanner, const nb::bytes& piece) {
+  nb::list lines;
+  scanner.feed(view(piece), [&](const Line& line) {
+    lines.append(nb::make_tuple(toPython(line.record), faultOf(line.fault)));
+  });
+  return lines;
+}
 
- private:
-  bool savedLog_;
-  LogCleaner cleaner_;
-  LineScanner scanner_;
-};
+LogScanner::Handler collectIn(nb::list& lines) {
+  return [&lines](const LogLine& line) {
+    lines.append(nb::make_tuple(line.number, toPython(line.record), faultOf(line.fault)));
+  };
+}
+
+void bindLogScanner(nb::module_& module) {
+  nb::class_<LogScanner>(module, "LogScanner")
+      .def("__init__",
+           [](LogScanner* scanner, const nb::callable& knowsKey) {
+             new (scanner) LogScanner([knowsKey](const Identity& key) {
+               return nb::cast<bool>(knowsKey(toPython({key.id, idBytes})));
+             });
+           })
+      .def("feed",
+           [](LogScanner& scanner, const nb::bytes& piece) {
+             nb::list lines;
+             scanner.feed(view(piece), collectIn(lines));
+             return lines;
+           })
+      .def("finish", [](LogScanner& scanner) {
+        nb::list lines;
+        scanner.finish(collectIn(lines));
+        return lines;
+      });
+}
 
 nb::object parse(const nb::bytes& record) {
   Frame frame;
@@ -42,9 +61,8 @@ void bindLines(nb::module_& module) {
              [](const nb::bytes& record) { return toPython(encodeLine(view(record))); });
   module.def("is_link_record", [](const nb::bytes& record) { return isLinkRecord(view(record)); });
   module.def("parse_frame", parse);
-  nb::class_<Scanner>(module, "Scanner")
-      .def(nb::init<bool>(), nb::arg("saved_log"))
-      .def("feed", &Scanner::feed);
+  nb::class_<LineScanner>(module, "Scanner").def(nb::init<>()).def("feed", feedPort);
+  bindLogScanner(module);
 }
 
 }  // namespace tinyhors::host

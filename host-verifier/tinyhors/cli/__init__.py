@@ -12,7 +12,7 @@ from tinyhors.cli import keys, listings, transfer, verifying
 from tinyhors.cli.fhe import fhe
 from tinyhors.cli.options import STORE_HELP
 from tinyhors.cli.params import params
-from tinyhors.errors import TinyHorsError
+from tinyhors.errors import TinyHorsError, explaining
 from tinyhors.text import printable
 
 CANNOT_RUN = 2
@@ -20,14 +20,27 @@ INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 
+def _flush_output() -> None:
+    try:
+        with explaining("write to standard output"):
+            sys.stdout.flush()
+    except (BrokenPipeError, TinyHorsError):
+        # Or Python would complain again as it flushes on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
+
+
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         """The one place where an expected failure becomes a sentence and an exit code."""
+        if not sys.stdout:  # as under some service managers
+            sys.stdout = io.TextIOWrapper(io.FileIO(os.devnull, "w"))
         try:
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            finally:
+                _flush_output()
         except BrokenPipeError:
-            # Or Python would complain again as it flushes on the way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             ctx.exit(PIPE_CLOSED)
         except (TinyHorsError, _core.Error, OSError) as error:
             click.echo(f"Error: {printable(str(error)).rstrip('.')}.", err=True)

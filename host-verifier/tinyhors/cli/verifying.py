@@ -70,7 +70,7 @@ def listen(
     store_path: Path | None,
 ) -> None:
     """Verify and store live frames, and send receipts."""
-    from tinyhors.ports import find_only_port
+    from tinyhors.port_finder import find_only_port
 
     store, console = open_store(store_path, create=True), Console()
     names = [*ports, *more_ports] or [find_only_port()]

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from tinyhors.errors import TinyHorsError
 _APPLICATION_ID = int.from_bytes(b"THRS", "big")
 _VERSION = 1
 _LOCK_WAIT_SECONDS = 30
+_RETRY_SECONDS = 0.01
 
 _SCHEMA = (
     """CREATE TABLE keys (
@@ -28,7 +30,11 @@ _SCHEMA = (
         bitmap BLOB NOT NULL DEFAULT x'')""",
     "CREATE INDEX keys_by_name ON keys (name)",
     "CREATE UNIQUE INDEX one_active_key ON keys (name) WHERE state = 'active'",
-    "CREATE TABLE key_files (name TEXT PRIMARY KEY, key_id TEXT NOT NULL)",
+    """CREATE TABLE key_files (
+        name TEXT PRIMARY KEY,
+        key_id TEXT NOT NULL,
+        digest BLOB NOT NULL,
+        stamp TEXT NOT NULL)""",
     "CREATE INDEX key_files_by_key ON key_files (key_id)",
     """CREATE TABLE accepted (
         key_id TEXT NOT NULL,
@@ -76,6 +82,7 @@ class Database:
             raise self._explain(error) from error
         self._connection.row_factory = sqlite3.Row
         try:
+            self._inode = self._current_inode()
             self._prepare()
         except BaseException:
             self.close()
@@ -86,7 +93,7 @@ class Database:
         self.run("PRAGMA synchronous = FULL")
         self.run("PRAGMA fullfsync = ON")
         if self._is_blank():
-            self.run("PRAGMA journal_mode = WAL")
+            self._switch_to_wal()
             with self.transaction():
                 for statement in _SCHEMA if self._is_blank() else ():
                     self.run(statement)
@@ -97,6 +104,32 @@ class Database:
                 f"The store {self._path.parent} is from a newer version of tinyhors: "
                 "upgrade to use it."
             )
+
+    def _switch_to_wal(self) -> None:
+        """SQLite does not wait its turn for this, as it does for other statements."""
+        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
+        while True:
+            try:
+                self._connection.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.Error as error:
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise self._explain(error) from error
+            time.sleep(_RETRY_SECONDS)
+
+    def _current_inode(self) -> int | None:
+        return self._path.stat().st_ino if self._path.exists() else None
+
+    def check_in_place(self) -> None:
+        """SQLite goes on writing to a file that has lost its name, where nobody will find it."""
+        if self._current_inode() != self._inode:
+            raise TinyHorsError(
+                f"The store {self._path.parent} was deleted, moved or replaced while in use."
+            )
+
+    def sync(self) -> None:
+        """A process that was killed in a commit can leave rows that are visible but not durable."""
+        self.run("PRAGMA wal_checkpoint(PASSIVE)")
 
     def _is_blank(self) -> bool:
         return not self.run("SELECT 1 FROM sqlite_master LIMIT 1")

@@ -1,6 +1,7 @@
 """The store's keys: their rows in the database, and their public key files."""
 
 import json
+import os
 import secrets
 import sqlite3
 import time
@@ -22,6 +23,8 @@ Source = Literal["files", "master", "fhe"]
 Receipts = Literal["here", "elsewhere", "handed-over"]
 
 _ORPHAN_AGE_SECONDS = 24 * 3600
+# More than the coarsest file system's clock, so that any later write changes a file's stamp.
+_BACKDATE_SECONDS = 4
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,10 @@ class Key:
 
 @lru_cache(maxsize=4096)
 def _parse_settings(text: str) -> KeySettings:
-    return KeySettings.from_document(json.loads(text))
+    try:
+        return KeySettings.from_document(json.loads(text))
+    except (LookupError, TypeError, ValueError) as error:
+        raise TinyHorsError("The store's database is damaged at the settings of a key.") from error
 
 
 class Keys:
@@ -131,9 +137,12 @@ class Keys:
         self.add_files(key, key.files)
 
     def add_files(self, key: Key, files: tuple[str, ...]) -> None:
-        self._database.run_many(
-            "INSERT INTO key_files VALUES (?, ?)", [(file, key.hex_id) for file in files]
-        )
+        for file in files:
+            os.utime(self.folder / file, (time.time() - _BACKDATE_SECONDS,) * 2)
+            self._database.run(
+                "INSERT INTO key_files VALUES (?, ?, ?, ?)",
+                *(file, key.hex_id, self._map(key, file).digest(), self.stamp(file)),
+            )
 
     def update(self, key: Key, **columns: object) -> None:
         assignments = ", ".join(f"{column} = ?" for column in columns)
@@ -179,13 +188,32 @@ class Keys:
                 if path.stat().st_mtime < time.time() - _ORPHAN_AGE_SECONDS:
                     path.unlink()
 
+    def stamp(self, file: str) -> str:
+        """Changes whenever the file is written, replaced or copied."""
+        try:
+            status = (self.folder / file).stat()
+        except OSError:
+            return ""
+        return f"{status.st_size}:{status.st_ino}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+
     def open_file(self, key: Key, file: str) -> _core.KeyFile:
+        """A file that has been touched since it was stored must prove each unit that is used."""
+        opened = self._map(key, file)
+        rows = self._database.run("SELECT digest, stamp FROM key_files WHERE name = ?", file)
+        if not rows or rows[0]["stamp"] != self.stamp(file):
+            if not rows or rows[0]["digest"] != opened.digest():
+                raise self._unusable(key, file, "was damaged or altered after it was stored")
+            opened.doubt()
+        return opened
+
+    def _map(self, key: Key, file: str) -> _core.KeyFile:
         try:
             return _core.KeyFile(key.settings.packed, self.folder / file)
         except _core.Error as error:
-            raise TinyHorsError(
-                f"The public key file of {key.name}, {self.folder / file}, {error}."
-            ) from error
+            raise self._unusable(key, file, str(error)) from error
+
+    def _unusable(self, key: Key, file: str, problem: str) -> TinyHorsError:
+        return TinyHorsError(f"The public key file of {key.name}, {self.folder / file}, {problem}.")
 
     def seed(self, key: Key) -> bytes:
         """Only for a key whose source is the master."""
