@@ -86,7 +86,7 @@ def _helib_flags() -> list[str]:
     return [
         "-std=c++17",
         *_includes("-I", *folders),
-        *_includes("-isystem", *helib_headers()),
+        *_includes("-idirafter", *helib_headers()),
     ]
 
 
