@@ -14,9 +14,11 @@ _LEAST_SKEW = 2
 class HelloWatch:
     def __init__(self) -> None:
         self._streaks: dict[bytes, tuple[int, int]] = {}
+        self._have_signed: set[bytes] = set()
 
     def note_frame(self, settings: KeySettings) -> None:
         self._streaks.pop(settings.id, None)
+        self._have_signed.add(settings.id)
 
     def is_stuck(self, settings: KeySettings, arrival_ms: int) -> bool:
         """Counts a hello that is going to be answered."""
@@ -25,6 +27,8 @@ class HelloWatch:
         count, last_ms = self._streaks.get(settings.id, (0, 0))
         if count and arrival_ms - last_ms < _SHORTEST_GAP_MS:
             return False
-        count = count + 1 if arrival_ms - last_ms <= _LONGEST_GAP_MS else 1
+        # A board that polls just within its skew asks at every second poll, and can still sign.
+        least_ms = 2000 * settings.skew if settings.id in self._have_signed else 0
+        count = count + 1 if least_ms < arrival_ms - last_ms <= _LONGEST_GAP_MS else 1
         self._streaks[settings.id] = count, arrival_ms
         return count >= _HELLOS_IN_A_ROW

@@ -139,7 +139,11 @@ class Receiver:
         elif live:
             outcome, message_id = self._check(live, record, run, step, arrival_ms)
         status, reason = _core.OUTCOMES[outcome]
-        if suite.scheme == "liteqs" and self._is_for_fhe(outcome, key_id):
+        if (
+            suite.scheme == "liteqs"
+            and self._is_for_fhe(outcome, key_id)
+            and self._may_queue(record)
+        ):
             is_new = self._store.pending.queue(record, arrival_ms)
             status, reason = (
                 ("pending", PENDING_REASON) if is_new else _core.OUTCOMES[_core.DUPLICATE]
@@ -158,6 +162,15 @@ class Receiver:
             id=message_id,
             record=record,
         )
+
+    def _may_queue(self, record: bytes) -> bool:
+        if self._store.pending.has_room_for(record):
+            return True
+        self.warn_once(
+            "queue",
+            "The queue of pending frames is full: they are unknown-key until a job has run.",
+        )
+        return False
 
     def _is_for_fhe(self, outcome: int, key_id: bytes) -> bool:
         stranger = outcome == _core.UNKNOWN_ID and self._store.keys.by_id(key_id) is None

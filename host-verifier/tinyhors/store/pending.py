@@ -1,6 +1,7 @@
 """LiteQS frames that wait for the FHE job (docs/fhe.md, "Pending frames")."""
 
 import hashlib
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,6 +11,9 @@ from tinyhors.verdict import Verdict
 
 PENDING_REASON = "queued for the FHE job"
 INSECURE_MODE = "insecure"
+# Anyone on the link can make frames that look pending.
+QUEUE_BYTES = 256_000_000
+RECOUNT_SECONDS = 10.0
 
 # Only a store that was attached has these.
 _SCHEMA = (
@@ -34,6 +38,9 @@ class Pending:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        # The queue's size when it was last counted, plus all that was offered since.
+        self._most_bytes: int | None = None
+        self._counted_at = 0.0
 
     def attach(self, fingerprint: str, *, insecure: bool) -> None:
         """In place of any earlier set-up. The frames that wait stay."""
@@ -51,6 +58,17 @@ class Pending:
             raise TinyHorsError(
                 "This store keeps no pending frames for this set-up: see `tinyhors fhe attach`."
             )
+
+    def has_room_for(self, record: bytes) -> bool:
+        now = time.monotonic()
+        seems_full = (self._most_bytes or 0) + len(record) > QUEUE_BYTES
+        if self._most_bytes is None or (seems_full and now - self._counted_at >= RECOUNT_SECONDS):
+            query = "SELECT total(length(record)) FROM fhe_frames WHERE message_id IS NULL"
+            self._most_bytes, self._counted_at = int(self._database.run(query)[0][0]), now
+        if self._most_bytes + len(record) > QUEUE_BYTES:
+            return False
+        self._most_bytes += len(record)
+        return True
 
     def queue(self, record: bytes, received_ms: int) -> bool:
         """False for a frame that the job has accepted already."""

@@ -1,0 +1,56 @@
+"""Runs `tinyhors` commands, and kills each with SIGKILL at a chosen point.
+
+Each line of input is a JSON list: the point's number, then the command's words. The answer is its
+exit code. A point follows each write to the database, a file or the port.
+"""
+
+import itertools
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+
+import tinyhors.params
+from tinyhors import ports
+from tinyhors.cli import main
+from tinyhors.store.database import Database
+
+
+def arm(fatal):
+    points = itertools.count()
+
+    def add_point(owner, name):
+        original = getattr(owner, name)
+
+        def then_perhaps_die(*arguments):
+            result = original(*arguments)
+            only_reads = owner is Database and arguments[1].startswith("SELECT")
+            if not only_reads and next(points) == fatal:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return result
+
+        setattr(owner, name, then_perhaps_die)
+
+    for name in ("run", "insert", "run_many"):
+        add_point(Database, name)
+    add_point(os, "fsync")
+    add_point(Path, "replace")
+    add_point(ports.Port, "send")
+
+
+def serve():
+    ports.BOOT_SECONDS = 0
+    # Loaded once, and not by each child.
+    assert all(getattr(tinyhors, name) for name in tinyhors.__all__)
+    for line in sys.stdin:
+        fatal, *words = json.loads(line)
+        if os.fork() == 0:
+            os.dup2(2, 1)
+            arm(fatal)
+            main(words)
+        print(os.waitstatus_to_exitcode(os.wait()[1]), flush=True)
+
+
+if __name__ == "__main__":
+    serve()
