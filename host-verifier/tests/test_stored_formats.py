@@ -1,0 +1,62 @@
+"""What version 1 stored still opens (test/fixtures/README.md)."""
+
+import shutil
+
+import pytest
+from host_support import ROOT, START, run
+
+import tinyhors
+from tinyhors import _core
+from tinyhors.log_files import scan_log
+
+FIXTURES = ROOT / "test" / "fixtures" / "v1"
+LOG = FIXTURES / "store.log"
+RECORDS = [record for _, record, _ in scan_log(LOG, bool)]
+MESSAGES = [b"%s %d" % (name, n) for n in range(3) for name in (b"lite", b"mum", b"timed")]
+
+
+@pytest.fixture
+def old(tmp_path):
+    with tinyhors.Store(shutil.copytree(FIXTURES / "store", tmp_path / "old")) as store:
+        yield store
+
+
+def test_a_store_carries_on(old):
+    assert [message.message for message in old.messages()] == MESSAGES[:6]
+    assert [(d.name, d.accepted, d.last_position) for d in old.devices()] == [
+        ("lite", 2, 1),
+        ("mum", 2, (0, 1)),
+        ("timed", 2, 1),
+    ]
+    assert [verdict.status for verdict in old.rejected()] == ["invalid"]
+    assert [record[-284:-276] for record, _ in old.pending.waiting()] == [b"stranger"]
+    receiver = tinyhors.Receiver(old, clock=lambda: START + 1)
+    verdicts = [receiver.receive(record) for record in RECORDS]
+    assert [verdict.status for verdict in verdicts] == ["duplicate"] * 6 + ["valid"] * 3
+    settings = old.keys.require_active("mum").settings.packed
+    link_key = _core.link_key_from_seed(settings, bytes(range(16)))
+    assert verdicts[7].receipt == _core.make_receipt(settings, link_key, 0, 2, START + 1)
+
+
+def test_a_log_and_a_state_file(old, tmp_path):
+    fresh = list(tinyhors.LogVerifier(old).verify(LOG))
+    assert [(v.status, v.message, v.received_at) for v in fresh] == [
+        ("valid", message, START + 0.25) for message in MESSAGES
+    ]
+    state = shutil.copy(FIXTURES / "state.json", tmp_path)
+    result = run(old, "verify", LOG, "--state", state, "--json")
+    assert [verdict["status"] for verdict in result.objects] == ["duplicate"] * 6 + ["valid"] * 3
+
+
+def test_an_export(store):
+    tinyhors.import_keys(store, FIXTURES / "export.zip")
+    verdicts = tinyhors.LogVerifier(store).verify(LOG)
+    assert [v.message for v in verdicts if v.status == "valid"] == MESSAGES[::3]
+
+
+def test_a_handover(store):
+    tinyhors.import_keys(store, FIXTURES / "handover.zip")
+    receiver = tinyhors.Receiver(store, clock=lambda: START + 1)
+    verdicts = [receiver.receive(RECORDS[number]) for number in (3, 5, 6, 8)]
+    assert [verdict.status for verdict in verdicts] == ["duplicate"] * 2 + ["valid"] * 2
+    assert all(verdict.receipt for verdict in verdicts)
