@@ -197,6 +197,15 @@ void anotherSketchsDataIsNeverTrusted() {
 }
 
 template <class Signer>
+void eitherHalfAloneIsEnough() {
+  for (const size_t half : {size_t{0}, tinyhors::halfBytes}) {
+    Device<Signer> device = usedDevices<Signer>()[1];
+    memset(device.storage.bytes + half, 0x89, tinyhors::halfBytes);
+    assertTrue(device.live(1, false));
+  }
+}
+
+template <class Signer>
 void unusableStorageIsNamed() {
   testing::RamStorage<Signer::storageBytes - 1> small;
   Signer cramped(small);
@@ -281,6 +290,7 @@ testEachScheme(wornOutMemoryReleasesNothing);
 testEachScheme(aSpellOfFailedReadsNeverRollsBack);
 testEachScheme(aChipEraseIsNotPositionZero);
 testEachScheme(anotherSketchsDataIsNeverTrusted);
+testEachScheme(eitherHalfAloneIsEnough);
 testEachScheme(unusableStorageIsNamed);
 testEachScheme(firmwareForAnotherSuiteLeavesTheKeyAlone);
 testEachScheme(aResetLoopWearsAndSpendsNothing);

@@ -91,8 +91,10 @@ bool Ledger::settle(Ring& ring, uint32_t value) {
     value = ring.value;
   }
   size_t slot = ring.newest;
-  for (uint8_t left = ringSlots - 1; left != 0; --left) {
+  // A ring that is damaged all the way round needs every one of its slots written.
+  for (uint8_t left = ringSlots; left != 0; --left) {
     slot = after(slot);
+    if (slot == ring.newest) break;
     ring.inDoubt = true;
     if (!writeSlot(slot, value)) continue;
     ring.value = value;
