@@ -60,6 +60,20 @@ def edit(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
+def read_sections(path):
+    header, rest = path.read_bytes().split(b"\n", 1)
+    sections = []
+    while len(rest) > 8:
+        end = 8 + int.from_bytes(rest[:8], "little")
+        sections, rest = [*sections, rest[8:end]], rest[end:]
+    return header, sections
+
+
+def write_sections(path, header, sections):
+    body = b"".join(len(section).to_bytes(8, "little") + section for section in sections)
+    path.write_bytes(header + b"\n" + body + b"\xff" * 8)
+
+
 def one_signature(world):
     return [b"0", b"0", world.signer("pump").sign(b"")]
 
@@ -155,6 +169,8 @@ def test_keys_that_the_authority_did_not_seal_are_refused(world, unchecked, tmp_
 
 def test_files_of_another_set_up_are_refused(world, unchecked, tmp_path):
     other = World.make(tmp_path, "issued-test")
+    ours, theirs = (read_sections(each.holder(1) / "share.bin")[1] for each in (world, other))
+    assert ours != theirs
     assert "another set-up" in refusal(other.check(unchecked, 1))
     assert "another set-up" in refusal(world.run("check", unchecked, "--holder", other.holder(1)))
     assert "this store's master" in refusal(world.run("issue", "--store", other.store))
@@ -195,15 +211,34 @@ def test_memory_and_disk_are_checked_first(world, unchecked, tmp_path, monkeypat
     assert not (tmp_path / "keys").exists()
 
 
+def test_each_opening_is_flooded_afresh_with_noise_near_the_modulus(world, tmp_path):
+    header, sections = read_sections(next(world.public.folder.glob("groups/*.bin")))
+    write_sections(tmp_path / "result", header.replace(b"round-keys", b"result"), sections[:1])
+    parts = []
+    for _ in range(2):
+        with Engine(world.public.folder) as engine:
+            engine.ask("open", world.holder(1) / "share.bin", tmp_path / "result", tmp_path / "out")
+        about, part = read_sections(tmp_path / "out")[1]
+        modulus = int(about.split()[2])
+        size = (modulus.bit_length() + 7) // 8
+        parts.append(
+            [int.from_bytes(part[i : i + size], "little") for i in range(0, len(part), size)]
+        )
+    gaps = [min((a - b) % modulus, (b - a) % modulus) for a, b in zip(*parts, strict=True)]
+    assert all(gap and gap % 2 == 0 for gap in gaps)
+    assert modulus // 64 < max(gaps) <= modulus // 32
+
+
+def test_the_program_refuses_a_truncated_file_by_itself(world, tmp_path):
+    (tmp_path / "ring.bin").write_bytes((world.public.folder / "ring.bin").read_bytes()[:-9])
+    with Engine(tmp_path) as engine, pytest.raises(tinyhors.TinyHorsError, match="is truncated"):
+        engine.ask("combine", "opening")
+
+
 def test_exhausted_capacity_is_an_error(world, tmp_path):
     """The keys of the inner rounds are stored with little capacity: here one of them goes first."""
-    content = next(world.public.folder.glob("groups/*.bin")).read_bytes()
-    header, rest = content.split(b"\n", 1)
-    sections = []
-    while len(rest) > 8:
-        end = 8 + int.from_bytes(rest[:8], "little")
-        sections, rest = [*sections, rest[:end]], rest[end:]
-    (tmp_path / "worn").write_bytes(header + b"\n" + sections[5] * len(sections) + rest)
+    header, sections = read_sections(next(world.public.folder.glob("groups/*.bin")))
+    write_sections(tmp_path / "worn", header, [sections[5]] * len(sections))
     with (
         Engine(world.public.folder) as engine,
         pytest.raises(tinyhors.TinyHorsError, match="capacity is exhausted"),

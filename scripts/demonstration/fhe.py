@@ -1,4 +1,4 @@
-"""A gateway that holds no secret verifies a board, from the encrypted master alone."""
+"""A gateway that holds no secret verifies a board, under encryption."""
 
 import base64
 import contextlib
@@ -65,8 +65,11 @@ def _collect_frames(firmware: simboard.Firmware) -> None:
         _tinyhors(*provision, "--store", "authority")
 
         _step("Stage 1: it encrypts its master, and splits the key between two holders")
-        choice = ("--holders", str(len(_HOLDERS)), "--set", "derived-test", "--insecure")
+        choice = ("--holders", str(len(_HOLDERS)), "--set", "issued-test", "--insecure")
         _tinyhors("fhe", "setup", "keys", *choice, "--store", "authority")
+
+        _step("Stage 2, by the fast path: it encrypts the board's round keys")
+        _tinyhors("fhe", "issue", *_PUBLIC, "--store", "authority")
 
         _step("A gateway with no keys listens. Someone alters the second frame and the fourth")
         _tinyhors("fhe", "attach", *_PUBLIC, "--store", "gateway")
@@ -88,7 +91,7 @@ def _verdicts(*arguments: str) -> list[Verdict]:
 def _run_job() -> list[Verdict]:
     _tinyhors("fhe", "plan", "job", *_PUBLIC, "--store", "gateway")
 
-    _step("Stages 2 and 3: each holder derives the board's keys from its id, and checks the frames")
+    _step("Stage 3: each holder checks the frames, and opens its share of its own result")
     checks = [("fhe", "check", "job", *_PUBLIC, "--holder", f"keys/holder-{n}") for n in _HOLDERS]
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda check: _tinyhors(*check), checks))

@@ -141,11 +141,13 @@ Checked Stages::check(const std::vector<Path>& groups, const std::vector<KeyPlac
   }
   seedForEvaluation();
   const Seating seating = seatSignatures(grid, places);
+  const Tick tick = counting(aesRounds + checkTicks(seating));
   const RoundKeys keys = gatherKeys(slots, seating, places, [&](int group, int round) {
+    if (round != 0 && group == places[0].group) tick();
     return slots.read(
         ArchiveReader(groups.at(group), "round-keys", &loaded().bgv.setUp()).section(round));
   });
-  const Value verdicts = checkClaims(slots, seating, keys, claims, counting(checkTicks(seating)));
+  const Value verdicts = checkClaims(slots, seating, keys, claims, tick);
 
   const double spare = BgvSlots::capacity(verdicts) - openingBits(loaded().bgv);
   const Value result = slots.shed(verdicts, spare - 2);

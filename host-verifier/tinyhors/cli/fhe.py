@@ -172,7 +172,8 @@ def setup(
     answer = set_up(folder, master, set_name, holders, insecure=insecure, reporter=console)
     public = _open_public(folder / "public", insecure)
     console.note(
-        f"HElib rates these keys at {public.security_bits:.0f} bits. Publish {public.folder}. "
+        f"HElib rates these keys at {public.security_bits:.0f} bits. "
+        f"Every role needs a copy of {public.folder}. "
         "Move each holder's folder to that holder, and keep no copy: together they open the master."
     )
     _print_costs([answer | {"stage": "setup"}], as_json)

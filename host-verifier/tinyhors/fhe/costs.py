@@ -16,7 +16,7 @@ class Costs:
     """In bytes: what was measured, rounded up."""
 
     memory: int
-    """Of one process, in its largest stage."""
+    """Of one process, in its largest stage, with room to pack the largest batch."""
     public_files: int
     share: int
     group: int
@@ -25,9 +25,9 @@ class Costs:
 
 COSTS = {
     "issued-128": Costs(3500 * _MB, 500 * _MB, 8 * _MB, 90 * _MB, 2 * _MB),
-    "derived-128": Costs(9000 * _MB, 3200 * _MB, 8 * _MB, 130 * _MB, 2 * _MB),
+    "derived-128": Costs(8000 * _MB, 3200 * _MB, 8 * _MB, 140 * _MB, 2 * _MB),
     "issued-test": Costs(250 * _MB, 30 * _MB, _MB, 10 * _MB, _MB),
-    "derived-test": Costs(500 * _MB, 200 * _MB, _MB, 15 * _MB, _MB),
+    "derived-test": Costs(500 * _MB, 130 * _MB, _MB, 15 * _MB, _MB),
 }
 
 
