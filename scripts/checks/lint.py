@@ -24,7 +24,7 @@ _RUFF = (sys.executable, "-m", "ruff")
 _MYPY = (sys.executable, "-m", "mypy", "--strict", "--scripts-are-modules")
 
 
-def lint(paths: Sequence[Path] = (), fix: bool = False) -> list[Result]:
+def lint(paths: Sequence[Path] = (), fix: bool = False, deep: bool = False) -> list[Result]:
     """Check the files at or under these paths, or all. Return one result a tool."""
     project = project_files(ROOT)
     chosen = [
@@ -48,7 +48,7 @@ def lint(paths: Sequence[Path] = (), fix: bool = False) -> list[Result]:
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         checks = [pool.submit(_check, *tool) for tool in tools if tool[2]]
-        tidied = list(pool.map(lambda file: tidy(file, project), _units(cpp, project)))
+        tidied = list(pool.map(lambda file: tidy(file, project, deep), _units(cpp, project)))
     results = [check.result() for check in checks]
     if tidied:
         combined = total("clang-tidy", tidied)
@@ -77,10 +77,11 @@ def _units(cpp: Sequence[Path], project: Sequence[Path]) -> list[Path]:
 
 @click.command()
 @click.option("--fix", is_flag=True, help="First format the files, and apply ruff's fixes.")
+@click.option("--deep", is_flag=True, help="Run clang's analyser in its slow, deep mode.")
 @click.argument("paths", nargs=-1, type=click.Path(exists=True, path_type=Path))
-def main(fix: bool, paths: tuple[Path, ...]) -> None:
+def main(fix: bool, deep: bool, paths: tuple[Path, ...]) -> None:
     """Run ruff, mypy, clang-format, clang-tidy and shellcheck on PATHS, or on the whole project."""
-    results = lint(paths, fix)
+    results = lint(paths, fix, deep)
     if not results:
         raise click.UsageError("There is no code of this project at those paths.")
     click.echo(total("lint", results).output, nl=False)

@@ -30,7 +30,7 @@ def _show(job: Callable[[], Result]) -> Result:
 
 def _run(stages: tuple[str, ...], full: bool) -> Iterator[Result]:
     if "lint" in stages:
-        yield _show(lambda: total("linters and type checker", lint()))
+        yield _show(lambda: total("linters and type checker", lint(deep=full)))
     if "pio" in stages:
         jobs = [partial(pio_test, environment, full) for environment in local_environments()]
         with ThreadPoolExecutor(os.cpu_count()) as pool:

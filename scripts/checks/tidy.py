@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import os
 import re
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from simboard.tools import BUILD, ROOT, locked
 
 _ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")
 _CORTEX_M_FOLDERS = ("sim/qemu", "test/test_microbit_flash", "scripts/benchmark/firmware/arm")
+_NEEDS_CRYPTO = "ed25519.cpp"
 _PASSED = BUILD / "tidy"
 _INCLUDE = re.compile(rb'#\s*include\s*[<"]([^>"]+)')
 
@@ -109,6 +111,8 @@ def _flag_sets(file: Path) -> list[list[str]]:
         return [_avr_flags(), _host_firmware_flags("-std=gnu++11")]
     if file.is_relative_to("host-verifier/helib"):
         return [_helib_flags()]
+    if file.name == _NEEDS_CRYPTO:
+        return [[*_avr_flags(), *_includes("-isystem", os.environ["CRYPTO_DIR"])]]
     if file.suffix == ".ino":
         return [[*_avr_flags(), "-xc++", "-include", "Arduino.h"]]
     if any(map(file.is_relative_to, _CORTEX_M_FOLDERS)):
@@ -131,17 +135,25 @@ def _tool_state() -> bytes:
     )
 
 
-def tidy(file: Path, project: Sequence[Path]) -> Result:
-    """Check one source file and the headers that it includes."""
+def tidy(file: Path, project: Sequence[Path], deep: bool) -> Result:
+    """Check one source file and the headers that it includes.
+
+    The analyser's deep mode takes ten times as long. The device library always gets it.
+    """
     reached = reached_from(file, project)
     if file.is_relative_to("host-verifier/helib") and _needs_helib(reached) and not helib_headers():
         return Result("clang-tidy", skipped=[f"clang-tidy on {file}: {NO_HELIB}"])
+    if file.name == _NEEDS_CRYPTO and not os.environ.get("CRYPTO_DIR"):
+        return Result("clang-tidy", skipped=[f"clang-tidy on {file}: CRYPTO_DIR is not set"])
     contents = b"".join(hashlib.sha256((ROOT / path).read_bytes()).digest() for path in reached)
     for flags in _flag_sets(file):
         command = ["clang-tidy", "--quiet", str(ROOT / file), "--", *flags]
         mark = (
             _PASSED / hashlib.sha256(repr((command, contents, _tool_state())).encode()).hexdigest()
         )
+        if not (deep or file.parts[0] == "lib" or mark.exists()):
+            command += ["-Xclang", "-analyzer-config", "-Xclang", "mode=shallow"]
+            mark = mark.with_suffix(".shallow")
         if mark.exists():
             continue
         result = run_check("clang-tidy", command)

@@ -15,7 +15,7 @@ uint8_t signature[64];
 void setup() {
   Serial.begin(115200);
   TIMSK0 = 0;
-  for (uint8_t at = 0; at < sizeof privateKey; ++at) privateKey[at] = at;
+  for (size_t at = 0; at < sizeof privateKey; ++at) privateKey[at] = at;
   Ed25519::derivePublicKey(publicKey, privateKey);
   for (uint8_t count = 0; count < 2; ++count) {
     message[0] = count;
