@@ -21,6 +21,8 @@ DEEP_STATES = {
         "text for the sketch",
         "the end of a key",
     },
+    "host_logs": {"valid", "duplicate", "invalid", "damaged"},
+    "host_state": {"a damaged unit", "a refused key file", "a resumed run", "selected values"},
     "stored_state": {
         "corrupt",
         "key is for another suite",

@@ -1,0 +1,98 @@
+"""The manual's code compiles or runs, and its links and tables match the product."""
+
+import re
+
+import pytest
+from compilers import LIBRARY, check
+
+import simboard
+from simboard import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+# What a fragment may assume of the sketch around it.
+SURROUNDINGS = """
+#include <TinyHORS.h>
+using Signer = tinyhors::MumHors;
+extern Signer signer;
+extern tinyhors::SerialLink<64> uplink;
+extern bool readingWasSent;
+void powerOff();
+"""
+
+
+def snippets(language):
+    return [
+        pytest.param(code, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, code in enumerate(
+            re.findall(f"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+        )
+    ]
+
+
+@pytest.mark.parametrize("code", snippets("cpp"))
+def test_cpp_snippets_compile(code):
+    if "#include" not in code:
+        defines_functions = re.search(r"^(void|class|struct) ", code, re.MULTILINE)
+        code = SURROUNDINGS + (code if defines_functions else f"void fragment() {{\n{code}}}")
+    result = check("mega", code, f"-I{ROOT}/sim/include")
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+def test_the_readmes_sketch_is_verified(host, tmp_path):
+    sketch = simboard.tools.BUILD / "readme" / "readme.ino"
+    sketch.parent.mkdir(exist_ok=True)
+    sketch.write_text(re.search("```cpp\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1])
+    with simboard.Board(simboard.build(sketch, "uno")) as board:
+        host.run("provision", "my-sensor", "--port", board.port)
+        with host.listen(board.port) as listener:
+            assert bytes.fromhex(listener.until("valid")[0]["message_hex"]).isdigit()
+
+
+@pytest.mark.parametrize("code", snippets("python"))
+def test_python_snippets_run(code, make_pair, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("TINYHORS_STORE", str(tmp_path / "store"))
+    monkeypatch.chdir(ROOT)
+    names = {}
+    exec(code, names)
+    if "serve" in names:
+        pair = make_pair("liteqs")
+        pair.uplink = lambda _: []
+        pair.deliver("21.5")
+
+        class Radio(list):
+            def send(self, receipt):
+                print("receipt", len(receipt))
+
+        names["serve"](Radio(pair.frames))
+        assert capsys.readouterr().out == "receipt 21\ndevice b'21.5'\n"
+    else:
+        assert capsys.readouterr().out
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text()
+    prose = re.sub("```.*?```", "", page.read_text(), flags=re.DOTALL)
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_every_status_is_documented_with_its_number():
+    state = LIBRARY / "tinyhors/state"
+    constants = re.findall(r"^    (\w+) = (\d+),", (state / "status.h").read_text(), re.MULTILINE)
+    names = re.findall(
+        r'^    "([^"\\]+)(?:\\0)?";?$', (state / "status.cpp").read_text(), re.MULTILINE
+    )
+    assert len(names) > 20
+    for (constant, number), name in zip(constants, names, strict=True):
+        assert f"| {number} | `{constant}` | {name} |" in (ROOT / "docs/library.md").read_text()
+        assert name == "ok" or name in (ROOT / "docs/troubleshooting.md").read_text()
