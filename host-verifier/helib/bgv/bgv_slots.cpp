@@ -159,6 +159,9 @@ Value BgvSlots::move(const Value& value, Shift shift) {
 
 Value BgvSlots::recryptBits(const Value& bits) {
   if (!bgv_.set().bootstraps || capacity(bits) < recryptionBits) throw CapacityExhausted();
+  // This is where ties are common. What came before may have drawn on the generator to fill one of
+  // NTL's tables, which a process that has done other work already has.
+  seedForEvaluation();
   return changed(inside(bits), [&](helib::Ctxt& c) { key_.thinReCrypt(c); });
 }
 

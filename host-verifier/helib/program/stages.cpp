@@ -28,6 +28,7 @@ class Stages::Loaded {
   BgvSlots slots() {
     if (!key_) {
       ArchiveReader file(keyPath_, "evaluation-keys", &bgv.setUp());
+      seedForEvaluation();
       bgv.prepareBootstrapping();
       // Built in place: a copy would double the peak of memory.
       key_.reset(new helib::PubKey(helib::PubKey::readFrom(file.section(0), bgv.context())));
@@ -52,7 +53,11 @@ Stages::Stages(Path ring, Path evaluationKeys, Progress progress)
 Stages::~Stages() = default;
 
 Stages::Loaded& Stages::loaded() {
-  if (!loaded_) loaded_ = std::make_unique<Loaded>(ring_, evaluationKeys_);
+  if (!loaded_) {
+    // HElib makes random choices as it builds its tables, and bootstrapping's result shows them.
+    seedForEvaluation();
+    loaded_ = std::make_unique<Loaded>(ring_, evaluationKeys_);
+  }
   return *loaded_;
 }
 
