@@ -2,6 +2,7 @@
 // signature, so comparing lines compares both.
 #include <answer_reader.h>
 #include <assert_status.h>
+#include <full.h>
 #include <known_answers.h>
 #include <ram_storage.h>
 #include <run_tests.h>
@@ -14,6 +15,13 @@ using testing::AnswerReader;
 #endif
 
 namespace {
+
+// With these, simulating a key's whole life takes minutes.
+#if defined(__AVR__) && !defined(TINYHORS_USE_AVR_ASSEMBLY)
+constexpr bool slowKernels = true;
+#else
+constexpr bool slowKernels = false;
+#endif
 
 #ifdef SMALL_CHIP
 // There is no room for a second 512 bytes beside the signer and a 300-byte message.
@@ -116,7 +124,7 @@ void checkSuite(const uint8_t* packed) {
   }
   // The answers end with the very last counter.
   if (!isMum) assertStatus(signer.status(), noKeysLeft);
-  if (isMum) checkWholeLife(signer, answers);
+  if (isMum && (testing::full || !slowKernels)) checkWholeLife(signer, answers);
 }
 
 }  // namespace
