@@ -23,6 +23,7 @@ def rules(tmp_path_factory):
     sources = [
         Path(__file__).parent / "native" / "rules.cpp",
         LIBRARY / "tinyhors" / "crypto" / "aes128_portable.cpp",
+        LIBRARY / "tinyhors" / "scheme" / "bits.cpp",
     ]
     subprocess.run(
         [compiler, "-std=c++11", "-O1", "-I", LIBRARY, *sources, "-o", program], check=True

@@ -85,9 +85,9 @@ def test_clang_tidy_notices_a_fault_in_a_header_after_a_pass(tmp_path):
     source.parent.mkdir()
     source.write_text('#include <avr/wdt.h>\n#include "helper.h"\n')
     header.write_text("inline bool same(int a, int b) { return a == b; }\n")
-    assert tidy(source, [source, header]).failed == 0
+    assert tidy(source, [source, header], deep=False).failed == 0
     header.write_text("inline bool same(int a) { return a == a; }\n")
-    assert "misc-redundant-expression" in tidy(source, [source, header]).output
+    assert "misc-redundant-expression" in tidy(source, [source, header], deep=False).output
 
 
 @pytest.mark.parametrize(
