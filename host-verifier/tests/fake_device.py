@@ -14,7 +14,7 @@ from tinyhors import _core
 from tinyhors.suites import SUITES
 
 RECEIPT, HELLO, QUERY, SETTINGS, SEED, REPLY = range(0x80, 0x86)
-OK, NOT_PROVISIONED, CORRUPT, STORAGE_FAILED, NO_KEYS_LEFT = 0, 2, 3, 7, 9
+OK, NOT_PROVISIONED, CORRUPT, STORAGE_FAILED = 0, 2, 3, 7
 ALREADY_PROVISIONED, STALE = 19, 21
 NO_POSITION = (0xFFFFFFFF, 0xFFFFFFFF)
 PATIENCE = 20
@@ -89,7 +89,7 @@ class FakeDevice:
         record = self.receipts.get(timeout=PATIENCE)
         fields = struct.unpack("<III", record[1:13])
         link_key = _core.link_key_from_seed(self.settings, self.seed)
-        assert record == _core.make_receipt(self.settings, link_key, *fields)
+        assert record == _core.make_receipt(self.settings, link_key, fields[:2], fields[2])
         return fields
 
     def _serve(self):

@@ -33,7 +33,7 @@ def make_signer(store, name="sensor", suite="liteqs", signatures=40, **options):
     """A new key in the store, and a signer for it. Suites that must be timed get one long slot."""
     if SUITES[suite].always_timed and "slot" not in options:
         options |= {"timed": True, "slot": 60, "keys_per_slot": signatures, "start": START}
-    key_id, seed = secrets.token_bytes(8), secrets.token_bytes(_core.seed_bytes(SUITES[suite].code))
+    key_id, seed = secrets.token_bytes(8), secrets.token_bytes(SUITES[suite].seed_bytes)
     chosen = tinyhors.KeyOptions(signatures=signatures, test_key=(key_id, seed), **options)
     tinyhors.keygen(store, name, suite, chosen)
     return _core.SoftSigner(store.keys.by_id(key_id).settings.packed, seed)

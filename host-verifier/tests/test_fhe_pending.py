@@ -102,6 +102,19 @@ def test_a_frame_without_keys_stays_pending(attached):
     assert len(attached.pending.waiting()) == 1
 
 
+def test_frames_without_keys_can_be_dropped_and_leave_evidence(attached):
+    known, stranger = signer_for(MASTER, DEVICE).sign(b"1"), signer_for(MASTER, bytes(8)).sign(b"2")
+    receive(attached, known, stranger)
+    job = job_for(public_for(attached), frames_in_store(attached, public_for(attached)))
+    later = signer_for(MASTER, bytes(8)).sign(b"not in the job")
+    receive(attached, later)
+    verdicts = write_back(job, {known: True}, attached, drop_keyless=True)
+    assert statuses(verdicts) == ["valid", "unknown-key"]
+    assert [record for record, _ in attached.pending.waiting()] == [later]
+    assert [verdict.record for verdict in attached.rejected()] == [stranger]
+    assert [device.key_id for device in attached.devices()] == [DEVICE.hex()]
+
+
 def test_a_removed_device_is_neither_queued_nor_accepted(attached):
     signer = signer_for(MASTER, DEVICE)
     first, second = signer.sign(b"1"), signer.sign(b"2")
@@ -191,6 +204,6 @@ def test_the_meter_tells_the_time_left():
     meter.advance("first", 0.4)
     meter.finish("first")
     assert notes[1:] == [
-        "Batches: 0 of 4 done (10%), about 90 min left.",
+        "Batches: 0 of 4 done (10%), about 1.5 hours left.",
         "Batches: 1 of 4 done (25%), about 60 min left.",
     ]

@@ -9,6 +9,7 @@ import pytest
 from host_support import START, run, statuses
 
 from tinyhors import _core
+from tinyhors.suites import SUITES_BY_CODE
 
 
 def keygen(store, suite, *options, stdin=None):
@@ -41,7 +42,7 @@ def test_the_eeprom_image_holds_the_key_at_its_offset(suite, store, tmp_path):
     assert record == region[256:324]
     assert record[:3] == b"TH\x01"
     assert int.from_bytes(record[64:], "little") == zlib.crc32(record[:64])
-    signer = _core.SoftSigner(record[3:32], record[32 : 32 + _core.seed_bytes(record[3])])
+    signer = _core.SoftSigner(record[3:32], record[32 : 32 + SUITES_BY_CODE[record[3]].seed_bytes])
     assert statuses(store, [signer.sign(b"from the image")]) == ["valid"]
 
     assert (

@@ -15,6 +15,7 @@ from host_support import HASTY_COMMAND, ONE_OF_EACH_SCHEME, as_line, flip, make_
 
 import tinyhors
 from tinyhors import _core
+from tinyhors.judge import Judge
 from tinyhors.port_reader import BACKLOG_LINES
 from tinyhors.store.messages import REJECTED_KEPT, REJECTED_RECORD_BYTES
 from tinyhors.suites import SUITES
@@ -57,11 +58,11 @@ def test_a_line_with_no_end_takes_no_memory(command, filler, megabytes, store):
 
 def test_a_flood_takes_a_bounded_share_of_the_disk(store):
     forgery = flip(make_signer(store).sign(bytes(3 * REJECTED_RECORD_BYTES)), 1)
-    receiver, pages = tinyhors.Receiver(store), []
+    judge, pages = Judge(store, None, tinyhors.Reporter()), []
     for _ in range(4):
-        with receiver.transaction():
+        with judge.transaction():
             for _ in range(REJECTED_KEPT):
-                receiver.judge(forgery, None, 0)
+                judge.verdict_on(forgery, None, 0)
         pages.append(store.database.run("PRAGMA page_count")[0][0])
     assert pages[3] - pages[1] < 10
     assert {len(verdict.record) for verdict in store.rejected()} == {REJECTED_RECORD_BYTES}

@@ -20,6 +20,7 @@ from host_support import (
 )
 
 import tinyhors
+from tinyhors.judge import Judge
 from tinyhors.store.messages import REJECTED_KEPT
 
 
@@ -146,10 +147,10 @@ def test_a_flood_is_kept_within_bounds_and_spares_the_evidence_of_a_clone(store)
     signer = make_master_signer(store)
     record = signer.sign(b"first")
     signer.seek(0)
-    receiver = tinyhors.Receiver(store)
-    with receiver.transaction():
+    judge = Judge(store, None, tinyhors.Reporter())
+    with judge.transaction():
         for frame in [record, signer.sign(b"second"), *[flip(record, 1)] * (REJECTED_KEPT + 50)]:
-            receiver.judge(frame, None, 0)
+            judge.verdict_on(frame, None, 0)
     kept = list(store.rejected())
     assert len(kept) == REJECTED_KEPT + 1
     assert (kept[0].status, kept[0].message) == ("reused", b"second")

@@ -1,24 +1,21 @@
 """The computed figures in the docs are the ones that the code gives."""
 
 import itertools
-import json
 import math
-import os
-import subprocess
 from pathlib import Path
 
 import pytest
 
+from benchmark import bitmap
 from tinyhors.params import (
-    DEFAULT_HASH_RATE,
     comparison,
     false_positive_rate,
     open_loop_strength_bits,
     security,
-    timed_key_warnings,
 )
 from tinyhors.params.energy import JOULES_PER_CYCLE
 from tinyhors.params.quantities import format_duration
+from tinyhors.params.timed import DEFAULT_HASH_RATE, timed_key_warnings
 from tinyhors.suites import SUITES
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -83,7 +80,7 @@ def test_filter_sizes():
             suite.name,
             str(suite.t),
             str(len(suite.partitions)),
-            f"{comparison.filter_bytes(suite) / 1024:.3f}",
+            f"{suite.filter_bytes / 1024:.3f}",
             f"{security.filter_bits(suite):.1f}",
             str(suite.t * 32 // 1024),
             str(suite.t * 16 // 1024),
@@ -111,16 +108,8 @@ def test_the_energy_of_the_liteqs_papers_cycles():
 
 
 @pytest.mark.full
-def test_the_bitmap_experiment(tmp_path):
-    library = ROOT / "lib/TinyHORS/src"
-    sources = [*library.glob("tinyhors/crypto/*.cpp"), *library.glob("tinyhors/scheme/*.cpp")]
-    program = tmp_path / "bitmap_size"
-    compiler = [os.environ.get("CXX", "c++"), "-std=c++11", "-O2", "-I", library]
-    subprocess.run(
-        [*compiler, ROOT / "scripts/benchmark/bitmap_size.cpp", *sources, "-o", program], check=True
-    )
-    figures = json.loads(subprocess.check_output([program]))
-
+def test_the_bitmap_experiment():
+    figures = bitmap.measure()
     columns = ("bytes", "secrets_evicted", "signatures_lost")
     assert [row[:4] for row in table("papers.md", "secrets evicted")] == [
         [str(rows), *(f"{figures[f'bitmap.rows_{rows}.{column}']:,}" for column in columns)]

@@ -7,9 +7,10 @@ import statistics
 
 import pytest
 
-from tinyhors.params import false_positive_rate, open_loop_strength_bits, timed_key_warnings
+from tinyhors.params import false_positive_rate, open_loop_strength_bits
 from tinyhors.params.quantities import format_chance, format_duration, format_number
 from tinyhors.params.security import classical_bits, filter_bits, grover_bits
+from tinyhors.params.timed import timed_key_warnings
 from tinyhors.suites import SUITES
 
 STRENGTHS = {"mum-128": 128, "mum-256": 165, "liteqs": 115} | {

@@ -73,7 +73,7 @@ def test_receipt(suite):
     known = vectors.data["receipt"]
     link_key = _core.link_key_from_seed(vectors.packed, vectors.seed)
     receipt = _core.make_receipt(
-        vectors.packed, link_key, known["run"], known["step"], known["time"]
+        vectors.packed, link_key, (known["run"], known["step"]), known["time"]
     )
     assert _core.encode_line(receipt).decode() == known["line"]
 

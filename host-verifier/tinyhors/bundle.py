@@ -74,7 +74,7 @@ def _parse_custody(device: Document, settings: KeySettings) -> Custody:
         clock_ms=whole_number(device["clock_ms"], 48),
         state=KeyState.from_document(device["state"]),
     )
-    if len(custody.link_key) != _core.seed_bytes(settings.suite.code):
+    if len(custody.link_key) != settings.suite.seed_bytes:
         raise ValueError("not a link key")
     if any(span.stop > settings.number_of(settings.limit, 0) for span in custody.state.spans()):
         raise ValueError("a position past the end of the key")

@@ -12,6 +12,7 @@ from tinyhors.errors import TinyHorsError, explaining
 from tinyhors.text import format_size
 
 PathLike = str | os.PathLike[str]
+PARTIAL_NAMES = ".tinyhors-*.partial"
 
 
 def check_room(folder: Path, size: int) -> None:
@@ -40,10 +41,15 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
+def partial_beside(path: Path) -> Path:
+    """A new name for what is not yet whole."""
+    return path.with_name(PARTIAL_NAMES.replace("*", secrets.token_hex(4)))
+
+
 @contextmanager
 def durable_file(path: Path, *, secret: bool = False) -> Iterator[BinaryIO]:
     """What is written takes the name `path` only once it is all on the disk."""
-    partial = path.with_name(f".tinyhors-{secrets.token_hex(4)}.partial")
+    partial = partial_beside(path)
     mode = 0o600 if secret else 0o666
     with explaining(f"write {path}"):
         try:

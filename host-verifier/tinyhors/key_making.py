@@ -79,8 +79,7 @@ def make_key(
         seed = _core.seed_from_master(settings.packed, _master(store))
         key = Key(name, settings, "unconfirmed", "master", "here")
     else:
-        seed_bytes = _core.seed_bytes(suite.code)
-        seed = options.test_key[1] if options.test_key else secrets.token_bytes(seed_bytes)
+        seed = options.test_key[1] if options.test_key else secrets.token_bytes(suite.seed_bytes)
         file = _write_public_key(store, settings, seed, size, reporter)
         key = Key(name, settings, "unconfirmed", "files", "here", (file,))
     with store.database.transaction():

@@ -74,10 +74,10 @@ def _choose_id(suite: Suite, options: KeyOptions) -> bytes:
     if options.test_key is None:
         return secrets.token_bytes(ID_BYTES)
     key_id, seed = options.test_key
-    seed_bytes = _core.seed_bytes(suite.code)
-    if len(key_id) != ID_BYTES or len(seed) != seed_bytes:
+    if len(key_id) != ID_BYTES or len(seed) != suite.seed_bytes:
         raise TinyHorsError(
-            f"A {suite.name} test key is an id of {ID_BYTES} bytes and a seed of {seed_bytes}."
+            f"A {suite.name} test key is an id of {ID_BYTES} bytes "
+            f"and a seed of {suite.seed_bytes}."
         )
     return key_id
 
@@ -131,9 +131,9 @@ def _plan_slots(settings: KeySettings, options: KeyOptions) -> KeySettings:
 
 def summarise(settings: KeySettings, options: KeyOptions) -> tuple[list[str], list[str]]:
     """Sentences on the key's lifetime and cost, and warnings."""
-    from tinyhors.params import open_loop_strength_bits, timed_key_warnings
     from tinyhors.params.quantities import format_duration
-    from tinyhors.params.security import classical_bits
+    from tinyhors.params.security import classical_bits, open_loop_strength_bits
+    from tinyhors.params.timed import timed_key_warnings
 
     suite = settings.suite
     notes, warnings = [], []

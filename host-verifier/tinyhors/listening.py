@@ -8,11 +8,10 @@ from contextlib import suppress
 
 from tinyhors import _core
 from tinyhors.errors import TinyHorsError
+from tinyhors.judge import Judge, id_to_answer
 from tinyhors.port_finder import PortFinder
 from tinyhors.port_reader import Arrival, Inbox, News, PortReader
-from tinyhors.ports import DEFAULT_BAUD
-from tinyhors.receiver import ANSWERED_STATUSES, Receiver
-from tinyhors.records import Hello, parse_link_record
+from tinyhors.records import DEFAULT_BAUD, Hello, parse_link_record
 from tinyhors.reporter import DEFAULT_REPORTER, Reporter
 from tinyhors.store import Store
 from tinyhors.verdict import Verdict
@@ -38,26 +37,26 @@ def listen(
     """
     if isinstance(ports, str) or not ports:
         raise TinyHorsError("Give a list of at least one port.")
-    receiver = Receiver(store, clock=clock, reporter=reporter)
+    judge = Judge(store, clock, reporter)
     inbox = Inbox()
     finders = PortFinder.for_each(list(dict.fromkeys(ports)))
-    readers = [PortReader(finder, baud, receiver.clock, inbox) for finder in finders]
+    readers = [PortReader(finder, baud, judge.clock, inbox) for finder in finders]
     for reader in readers:
         reader.start()
     try:
         _check_ports(readers, reporter)
         time_kept = 0.0
         while stop is None or not stop.is_set():
-            yield from _handle(receiver, _gather(inbox, reporter))
-            _watch_clock(receiver)
+            yield from _handle(judge, _gather(inbox, reporter))
+            _watch_clock(judge)
             if time.monotonic() - time_kept >= _KEEP_TIME_SECONDS:
-                receiver.keep_time()
+                judge.keep_time()
                 time_kept = time.monotonic()
     except GeneratorExit:
-        _finish(receiver, readers, inbox, reporter)
+        _finish(judge, readers, inbox, reporter)
         raise
     else:
-        yield from _finish(receiver, readers, inbox, reporter)
+        yield from _finish(judge, readers, inbox, reporter)
     finally:
         _stop(readers)
 
@@ -70,14 +69,14 @@ def _stop(readers: list[PortReader]) -> None:
 
 
 def _finish(
-    receiver: Receiver, readers: list[PortReader], inbox: Inbox, reporter: Reporter
+    judge: Judge, readers: list[PortReader], inbox: Inbox, reporter: Reporter
 ) -> list[Verdict]:
     """An open-loop device never sends again what has been read from its port."""
     _stop(readers)
     verdicts = []
     while arrivals := _gather(inbox, reporter):
-        verdicts += _handle(receiver, arrivals)
-    receiver.keep_time()
+        verdicts += _handle(judge, arrivals)
+    judge.keep_time()
     return verdicts
 
 
@@ -91,12 +90,12 @@ def _check_ports(readers: list[PortReader], reporter: Reporter) -> None:
         reporter.warn(f"{failure} Trying again until it opens.")
 
 
-def _watch_clock(receiver: Receiver) -> None:
-    receiver.clock.now_ms()
-    if receiver.clock.lead > _CLOCK_LEAD_SECONDS:
-        receiver.warn_once(
+def _watch_clock(judge: Judge) -> None:
+    judge.clock.now_ms()
+    if judge.clock.lead > _CLOCK_LEAD_SECONDS:
+        judge.warn_once(
             "clock",
-            f"The system's clock stepped back by {receiver.clock.lead:,.0f} s. Arrival times and "
+            f"The system's clock stepped back by {judge.clock.lead:,.0f} s. Arrival times and "
             "receipts carry on from before the step, so that no slot reopens.",
         )
 
@@ -117,39 +116,39 @@ def _gather(inbox: Inbox, reporter: Reporter) -> list[Arrival]:
     return arrivals
 
 
-def _handle(receiver: Receiver, arrivals: list[Arrival]) -> list[Verdict]:
+def _handle(judge: Judge, arrivals: list[Arrival]) -> list[Verdict]:
     if not arrivals:
         return []
     verdicts = []
     # One receipt answers all that a device sent, and spares its small receive buffer.
     owed: dict[tuple[PortReader, bytes], None] = {}
-    with receiver.transaction():
+    with judge.transaction():
         for arrival in arrivals:
             reader = arrival.reader
             for record, fault in arrival.lines:
                 if not _core.is_link_record(record):
-                    verdict = receiver.judge(record, fault, arrival.time_ms, reader.name)
+                    verdict = judge.verdict_on(record, fault, arrival.time_ms, reader.name)
                     verdicts.append(verdict)
-                    if verdict.status in ANSWERED_STATUSES and verdict.key_id:
-                        owed[reader, bytes.fromhex(verdict.key_id)] = None
-                elif fault is None and (key_id := _greet(receiver, record, arrival)):
+                    if key_id := id_to_answer(verdict):
+                        owed[reader, key_id] = None
+                elif fault is None and (key_id := _greet(judge, record, arrival)):
                     owed[reader, key_id] = None
     for reader, key_id in owed:
-        if receipt := receiver.seal_receipt(key_id):
+        if receipt := judge.seal_receipt(key_id):
             reader.send(receipt)
     return verdicts
 
 
-def _greet(receiver: Receiver, record: bytes, arrival: Arrival) -> bytes | None:
+def _greet(judge: Judge, record: bytes, arrival: Arrival) -> bytes | None:
     """Returns the id in a hello that wants a receipt."""
     hello, port = parse_link_record(record), arrival.reader.name
     if not isinstance(hello, Hello):
         return None
     if not hello.understood or hello.status != "ok":
-        receiver.warn_once((port, hello.status), hello.complaint(port))
+        judge.warn_once((port, hello.status), hello.complaint(port))
     if not hello.has_key:
         return None
-    receiver.greet(hello.code, hello.id, port)
+    judge.greet(hello.code, hello.id, port)
     if hello.status == "ok":
-        receiver.watch_hellos(hello.id, arrival.time_ms)
+        judge.watch_hellos(hello.id, arrival.time_ms)
     return hello.id

@@ -17,7 +17,7 @@ from tinyhors.log_files import read_log
 from tinyhors.settings import LARGEST_32
 from tinyhors.store import Store
 from tinyhors.store.keys import Key, Keys
-from tinyhors.verdict import Verdict, verdict_from_json
+from tinyhors.verdict import Verdict, all_is_well, verdict_from_json
 
 _FRESH = KeyState([], b"")
 
@@ -114,7 +114,7 @@ class LogVerifier:
 
     def passed(self, *, complete: bool = False) -> bool:
         """There was a valid frame, and all others were duplicates. `complete` allows no gap."""
-        if self.counts().keys() - {"duplicate"} != {"valid"}:
+        if not all_is_well(self.counts()):
             return False
         return not (complete and any(coverage.missing for coverage in self.coverage()))
 

@@ -10,7 +10,6 @@ import serial
 from tinyhors import _core
 from tinyhors.errors import TinyHorsError
 
-DEFAULT_BAUD = 115200
 BOOT_SECONDS = 2.5
 
 _READ_BYTES = 4096

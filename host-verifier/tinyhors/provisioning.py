@@ -8,8 +8,8 @@ from tinyhors.errors import TinyHorsError, explaining
 from tinyhors.key_making import check_name_is_free, confirm_key, make_key
 from tinyhors.key_plan import DEFAULT_OPTIONS, KeyOptions
 from tinyhors.port_finder import find_only_port
-from tinyhors.ports import DEFAULT_BAUD, Port
-from tinyhors.records import Hello, Reply
+from tinyhors.ports import Port
+from tinyhors.records import DEFAULT_BAUD, Hello, Reply
 from tinyhors.reporter import DEFAULT_REPORTER, Reporter
 from tinyhors.store import Store
 from tinyhors.store.devices import Device

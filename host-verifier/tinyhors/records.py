@@ -6,6 +6,8 @@ from tinyhors import _core
 from tinyhors.settings import ID_BYTES, KeySettings
 from tinyhors.suites import SUITES_BY_CODE
 
+DEFAULT_BAUD = 115200
+
 HELLO, QUERY, SETTINGS, SEED, REPLY = range(0x81, 0x86)
 
 QUERY_RECORD = bytes([QUERY])

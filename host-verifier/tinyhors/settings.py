@@ -9,7 +9,7 @@ from tinyhors.documents import Document, whole_number
 from tinyhors.suites import SUITES, Suite
 from tinyhors.verdict import Position
 
-ID_BYTES = 8
+ID_BYTES = _core.ID_BYTES
 LARGEST_32 = 0xFFFFFFFF
 LARGEST_16 = 0xFFFF
 
@@ -51,15 +51,14 @@ class KeySettings:
             return "open-loop" if self.restart_every else "confirmed"
         return "timed" if self.slot else "untimed"
 
-    @property
+    @cached_property
     def end(self) -> int:
         """When a timed key's last slot ends."""
-        return self.start + -(-self.limit // self.keys_per_slot) * self.slot
+        return _core.end_of_last_slot(self.packed)
 
     def slots_shut(self, now_ms: int) -> int:
         """How many of a timed key's slots no longer take a frame."""
-        latest_end = min((now_ms - 1) // 1000 - self.skew, self.end)
-        return max(0, latest_end - self.start) // self.slot
+        return _core.slots_shut(self.packed, now_ms)
 
     def position(self, run: int, step: int) -> Position:
         return (run, step) if self.has_runs else run
@@ -73,16 +72,7 @@ class KeySettings:
 
     def signatures_left(self, last: tuple[int, int] | None, now: float = 0) -> int:
         """At most this many follow the run and step `last`. A timed key also runs out with time."""
-        run, steps = (last[0], last[1] + 1) if last else (0, 0)
-        if not self.has_runs:
-            slots_over = max(0, int(now) - self.start) // self.slot if self.slot else 0
-            return max(0, self.limit - max(run + steps, slots_over * self.keys_per_slot))
-        rows = max(0, self.limit - run)
-        total = 0
-        if self.restart_every:
-            whole_runs, rows = divmod(rows, _core.mum_rows_for(self.restart_every))
-            total = whole_runs * self.restart_every
-        return max(0, total + _core.mum_signatures_in(rows * self.suite.t) - steps)
+        return _core.signatures_left(self.packed, last, min(int(now), LARGEST_32))
 
     def to_document(self) -> Document:
         numbers = {name: getattr(self, name) for name in NUMBER_FIELDS}

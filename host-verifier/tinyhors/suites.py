@@ -24,6 +24,9 @@ class Suite:
     always_timed: bool
     public_key_bytes: int
     """For one counter, or for one MUM-HORS row."""
+    filter_bytes: int
+    """Without the commitment to R that is published with it; 0 where there is no filter."""
+    seed_bytes: int
 
 
 SUITES: dict[str, Suite] = {fields[0]: Suite(*fields) for fields in _core.suites()}

@@ -1,6 +1,7 @@
 """What came of one frame."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -66,6 +67,11 @@ def verdict_from_json(line: str | bytes) -> Verdict:
     if isinstance(fields["position"], list):
         fields["position"] = tuple(fields["position"])
     return Verdict(message=None if message is None else bytes.fromhex(message), **fields)
+
+
+def all_is_well(counts: Counter[str]) -> bool:
+    """Of frames by status: whether one is valid, and all others are valid or duplicates."""
+    return counts.keys() - {"duplicate"} == {"valid"}
 
 
 def format_position(position: Position) -> str:

@@ -63,7 +63,7 @@ class RestartCost {
   // Just before `bitmap` signs.
   void add(const Bitmap& bitmap) {
     if (bitmap.exhausted()) return;
-    const uint64_t passed = (bitmap.reach() + 1ULL) * mumRowSecrets;
+    const uint64_t passed = uint64_t{bitmap.firstFreshRow()} * mumRowSecrets;
     const uint64_t wasted = passed - (bitmap.position().step + 1ULL) * mumRevealed;
     if (wasted > most_) most_ = wasted;
     total_ += wasted;

@@ -21,7 +21,7 @@ struct ParameterSet {
   Ring ring;
   long modulusBits;
   long digits;
-  long secretWeight;  // 0 for a dense secret
+  long secretWeight;  // how many of its coefficients are not 0
   bool bootstraps;
   int roundBits;  // the least capacity that a round of AES takes
 };

@@ -22,9 +22,7 @@ Claim claimOf(const std::vector<uint8_t>& record) {
   Suite::Hash::Midstate midstate;
   uint8_t digest[digestBytes];
   absorbIdentity<Suite::Hash>(midstate, key);
-  beginDigest<Suite>(hash, midstate, signature);
-  hash.update(&record[1], messageBytes);
-  hash.finish(digest);
+  digestOf<Suite>(digest, hash, midstate, signature, &record[1], messageBytes);
   uint16_t indices[Suite::k] = {};
   skipRepeatedFields<Suite>(indices, digest, hash);
 

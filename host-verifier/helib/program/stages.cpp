@@ -77,8 +77,7 @@ double Stages::setUp(const SetUp& setUp, const Block& master, const Path& encryp
   seedFromSystem();
 
   helib::DoubleCRT secret(context, context.fullPrimes());
-  const long weight = bgv.set().secretWeight;
-  const double bound = weight > 0 ? secret.sampleHWtBounded(weight) : secret.sampleSmallBounded();
+  const double bound = secret.sampleHWtBounded(bgv.set().secretWeight);
   helib::SecKey key(context);
   key.ImportSecKey(secret, bound, /*ptxtSpace=*/0, /*maxDegKswitch=*/2);
   if (bgv.set().bootstraps) {

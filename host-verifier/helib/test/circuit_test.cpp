@@ -1,4 +1,4 @@
-// Runs stages 2 and 3 on plain slots, for host-verifier/tests/fhe/test_fhe_circuits.py.
+// Runs stages 2 and 3 on plain slots, for host-verifier/tests/test_fhe_circuits.py.
 //
 //   circuit-test issued|derived ROWS COLUMNS CAPACITY
 //

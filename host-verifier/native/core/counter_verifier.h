@@ -34,13 +34,10 @@ class CounterVerifier : public KeyVerifier {
     const Slots slots = settings_.slots();
     if (!slots.timed()) return std::nullopt;
     if (!arrival.time) return Outcome::noArrivalTime;
-    for (const int64_t time : {std::max(*arrival.time, arrival.latestKnown), *arrival.time}) {
-      if (slots.admits(counter, time)) continue;
-      const int64_t seconds = std::min<int64_t>(time / 1000, UINT32_MAX);
-      const bool early =
-          seconds < slots.start || slots.slotAtTime(seconds) < slots.slotOfCounter(counter);
-      return early ? Outcome::tooEarly : Outcome::tooLate;
-    }
+    const uint32_t slot = slots.slotOfCounter(counter);
+    if (slot < slots.slotsShut(std::max(*arrival.time, arrival.latestKnown)))
+      return Outcome::tooLate;
+    if (slot >= slots.slotsOpened(*arrival.time)) return Outcome::tooEarly;
     return std::nullopt;
   }
 };

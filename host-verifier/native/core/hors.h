@@ -23,9 +23,7 @@ class IndexChooser {
   uint64_t choose(uint16_t indices[Suite::k], const uint8_t* header, Bytes message) const {
     typename Suite::Hash hash;
     uint8_t digest[digestBytes];
-    beginDigest<Suite>(hash, midstate_, header);
-    hash.update(message.data, message.size);
-    hash.finish(digest);
+    digestOf<Suite>(digest, hash, midstate_, header, message.data, message.size);
     const uint64_t start = load64(digest);
     chooseIndices<Suite>(indices, digest, hash);
     return start;

@@ -34,7 +34,7 @@ class MumVerifier final : public KeyVerifier {
       salvage(keys, matches, *window, frame);
       return {outcome};
     }
-    state_.firstFreshRun = std::max(state_.firstFreshRun, window->reach() + 1);
+    state_.firstFreshRun = std::max(state_.firstFreshRun, window->firstFreshRow());
     state_.lastAccepted = *window;
     advance(*window, keys);
     return {Outcome::valid, fingerprintOf(frame)};

@@ -18,8 +18,7 @@ class SuiteSigner final : public SoftSigner {
   }
 
   Buffer sign(Bytes message) override {
-    if (settings_.restartEvery != 0 && bitmap_.position().step == settings_.restartEvery)
-      seek(firstFresh_);
+    if (mumRunIsOver(bitmap_.position().step, settings_.restartEvery)) seek(firstFresh_);
     if (usesBitmap ? bitmap_.exhausted() : counter_ >= settings_.limit) return {};
 
     Buffer record(1 + message.size + Suite::signatureBytes, Suite::code);
@@ -55,7 +54,7 @@ class SuiteSigner final : public SoftSigner {
       secrets_.derive(out + Suite::n * done, keys.groups[group].row, keys.columns + done,
                       keys.groups[group].count);
     }
-    firstFresh_ = std::max(firstFresh_, bitmap_.reach() + 1);
+    firstFresh_ = std::max(firstFresh_, bitmap_.firstFreshRow());
     bitmap_.spend(keys);
   }
 

@@ -12,14 +12,15 @@ SuiteInfo describe(const char* name) {
                     Suite::k,
                     Suite::n,
                     Suite::seedBytes,
-                    Suite::positionBytes,
                     Suite::alwaysTimed,
                     Suite::signatureBytes,
                     Suite::t * Suite::n,
-                    {}};
+                    {},
+                    0};
   if constexpr (Suite::scheme == Scheme::tvpdHors) {
     const auto& filter = filterOf<Suite>();
     info.publicKeyBytes = filter.publishedBytes();
+    info.filterBytes = filter.bytes();
     for (uint8_t number = 0; number < Suite::partitions; ++number) {
       info.partitions.push_back(filter.partition(number).size);
     }

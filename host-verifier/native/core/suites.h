@@ -46,11 +46,11 @@ struct SuiteInfo {
   uint8_t k;
   uint8_t n;
   uint8_t seedBytes;
-  uint8_t positionBytes;
   bool alwaysTimed;
   size_t signatureBytes;
   size_t publicKeyBytes;  // for one counter or row
   std::vector<uint32_t> partitions;
+  size_t filterBytes;
 };
 
 const std::vector<SuiteInfo>& allSuites();

@@ -1,5 +1,6 @@
 // Making keys, and their files.
 #include "core/key_file.h"
+#include "core/key_life.h"
 #include "core/soft_signer.h"
 #include "python/binding.h"
 
@@ -7,6 +8,12 @@ namespace tinyhors::host {
 namespace {
 
 Identity identityFrom(const nb::bytes& settings) { return settingsFrom(settings).identity; }
+
+using RunAndStep = std::optional<std::pair<uint32_t, uint32_t>>;
+
+std::optional<Position> positionFrom(const RunAndStep& given) {
+  return given ? std::optional(Position{given->first, given->second}) : std::nullopt;
+}
 
 nb::bytearray generate(const nb::bytes& settings, const nb::bytes& seed, uint32_t first,
                        uint32_t count) {
@@ -50,6 +57,20 @@ void bindKeyFile(nb::module_& module) {
       });
 }
 
+void bindKeyLife(nb::module_& module) {
+  module.def("end_of_last_slot",
+             [](const nb::bytes& settings) { return endOfLastSlot(settingsFrom(settings)); });
+  module.def("slots_shut", [](const nb::bytes& settings, int64_t milliseconds) {
+    return slotsShutAt(settingsFrom(settings), milliseconds);
+  });
+  module.def(
+      "signatures_left",
+      [](const nb::bytes& settings, const RunAndStep& last, uint32_t seconds) {
+        return signaturesLeft(settingsFrom(settings), positionFrom(last), seconds);
+      },
+      nb::arg(), nb::arg().none(), nb::arg());
+}
+
 void bindSelections(nb::module_& module) {
   module.def("selection_of",
              [](const nb::bytes& record) { return toPython(selectionOf(frameFrom(record))); });
@@ -78,12 +99,16 @@ void bindKeys(nb::module_& module) {
   module.def("storage_image", [](const nb::bytes& settings, const nb::bytes& seed) {
     return toPython(makeStorageImage(settingsFrom(settings), view(seed)));
   });
-  module.def("make_receipt", [](const nb::bytes& settings, const nb::bytes& linkKey, uint32_t run,
-                                uint32_t step, uint32_t seconds) {
-    return toPython(
-        makeReceipt(identityFrom(settings).code, view(linkKey), {{run, step}, seconds}));
-  });
+  module.def(
+      "make_receipt",
+      [](const nb::bytes& settings, const nb::bytes& linkKey, const RunAndStep& accepted,
+         uint32_t seconds) {
+        const Receipt receipt = {positionFrom(accepted).value_or(noPosition), seconds};
+        return toPython(makeReceipt(identityFrom(settings).code, view(linkKey), receipt));
+      },
+      nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   bindKeyFile(module);
+  bindKeyLife(module);
   bindSelections(module);
 
   nb::class_<SoftSigner>(module, "SoftSigner")

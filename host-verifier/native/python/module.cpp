@@ -16,17 +16,14 @@ nb::list suites() {
     all.append(nb::make_tuple(suite.name, suite.code, schemeNames[static_cast<int>(suite.scheme)],
                               suite.t, suite.k, suite.n, suite.signatureBytes,
                               nb::tuple(nb::cast(suite.partitions)), suite.alwaysTimed,
-                              suite.publicKeyBytes));
+                              suite.publicKeyBytes, suite.filterBytes, suite.seedBytes));
   }
   return all;
 }
 
 void bindConstants(nb::module_& module) {
   module.def("suites", suites);
-  module.def("seed_bytes",
-             [](uint8_t code) { return findSuite(code) ? findSuite(code)->seedBytes : 0; });
   module.def("mum_rows_for", mumRowsFor);
-  module.def("mum_signatures_in", mumSignaturesIn);
   module.def("kernels", [] { return aesKernels().name; });
 
   nb::list outcomes;
@@ -44,6 +41,8 @@ void bindConstants(nb::module_& module) {
   for (uint8_t code = 0; code <= Status::outputFailed; ++code)
     statuses.append(Status(static_cast<Status::Code>(code)).name());
   module.attr("DEVICE_STATUSES") = statuses;
+  module.attr("ID_BYTES") = idBytes;
+  module.attr("FILTER_HASH_WORDS") = filterHashWords;
   module.attr("LINK_VERSION") = linkVersion;
   module.attr("STORAGE_IMAGE_BYTES") = keyAndLedgerBytes;
 }

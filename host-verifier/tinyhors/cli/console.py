@@ -1,13 +1,14 @@
 """The terminal. Results go to standard output, and all else to standard error."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import click
 
 from tinyhors.reporter import Reporter
-from tinyhors.text import format_time, printable
+from tinyhors.text import counted, format_time, printable
 from tinyhors.verdict import Verdict, format_position
 
 _STATUS_COLOURS = {"valid": "green", "duplicate": "cyan", "pending": "cyan", "reused": "bright_red"}
@@ -23,6 +24,10 @@ class Console(Reporter):
 
     def warn(self, text: str) -> None:
         click.echo(click.style("Warning: ", fg="yellow") + printable(text), err=True)
+
+    def warn_of_reuse(self, counts: Counter[str]) -> None:
+        if counts["reused"]:
+            self.warn("A position has signed two messages: a device was cloned or rolled back.")
 
     def confirm(self, question: str) -> bool:
         if self._yes:
@@ -50,6 +55,11 @@ class Console(Reporter):
         ) as bar:
             task = bar.add_task(label, total=total_bytes or None)
             yield lambda done: bar.advance(task, done)
+
+
+def tally(counts: Counter[str]) -> str:
+    parts = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+    return f"{counted(counts.total(), 'frame')}{': ' if parts else ''}{parts}."
 
 
 def verdict_line(verdict: Verdict) -> str:

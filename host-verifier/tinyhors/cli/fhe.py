@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from tinyhors.cli.console import Console, verdict_line
+from tinyhors.cli.console import Console, tally, verdict_line
 from tinyhors.cli.options import FILE, json_option, open_store, store_option
 from tinyhors.errors import TinyHorsError
 from tinyhors.fhe.costs import COSTS, DEFAULT_SET, require_extra
 from tinyhors.text import counted, format_size
+from tinyhors.verdict import all_is_well
 
 if TYPE_CHECKING:
     from tinyhors.documents import Document
@@ -292,12 +293,16 @@ def check(
 @fhe.command("open")
 @click.argument("job", type=FILE)
 @click.argument("copies", nargs=-1, type=FILE, metavar="[COPY]...")
+@click.option(
+    "--drop-keyless", is_flag=True, help="Reject the pending frames of ids that have no keys."
+)
 @_public_options
 @json_option
 @store_option
 def open_(
     job: Path,
     copies: tuple[Path, ...],
+    drop_keyless: bool,
     public_path: Path,
     insecure: bool,
     as_json: bool,
@@ -308,18 +313,19 @@ def open_(
     Pending frames' verdicts go into the store. Exits with 0 if there is a valid frame and all
     others are duplicates, else with 1, or with 2 if it cannot run.
     """
-    from tinyhors.cli.verifying import tally
     from tinyhors.fhe.job import Job
     from tinyhors.fhe.opening import combine
     from tinyhors.fhe.verdicts import judge_logs, write_back
 
     opened, console = Job.open(job, _ready(public_path, insecure)), Console()
-    judge = write_back if opened.from_store else judge_logs
-    verdicts = judge(opened, combine(opened, copies), open_store(store_path, create=False))
+    verified, store = combine(opened, copies), open_store(store_path, create=False)
+    if opened.from_store:
+        verdicts = write_back(opened, verified, store, drop_keyless=drop_keyless)
+    else:
+        verdicts = judge_logs(opened, verified, store)
     for verdict in verdicts:
         click.echo(verdict.to_json() if as_json else verdict_line(verdict))
     counts = Counter[str](verdict.status for verdict in verdicts)
-    if counts["reused"]:
-        console.warn("A position has signed two messages: a device was cloned or rolled back.")
+    console.warn_of_reuse(counts)
     console.note(tally(counts))
-    click.get_current_context().exit(0 if counts.keys() - {"duplicate"} == {"valid"} else 1)
+    click.get_current_context().exit(0 if all_is_well(counts) else 1)

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from tinyhors.records import DEFAULT_BAUD
+
 if TYPE_CHECKING:
     from tinyhors.store import Store
 
@@ -17,9 +19,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, 
 baud_option = click.option(
     "--baud",
     type=click.IntRange(min=1),
-    default=115200,
+    default=DEFAULT_BAUD,
     metavar="B",
-    help="The port's speed.  [default: 115200]",
+    help=f"The port's speed.  [default: {DEFAULT_BAUD}]",
 )
 
 

@@ -5,8 +5,8 @@ import json
 
 import click
 
-from tinyhors.params import DEFAULT_HASH_RATE
 from tinyhors.params.quantities import check_positive, format_number
+from tinyhors.params.timed import DEFAULT_HASH_RATE
 
 
 def _positive(_context: click.Context, _option: click.Parameter, value: float) -> float:

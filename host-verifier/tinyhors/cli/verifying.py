@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 import tinyhors
-from tinyhors.cli.console import Console, verdict_line
+from tinyhors.cli.console import Console, tally, verdict_line
 from tinyhors.cli.options import FILE, baud_option, json_option, open_store, store_option
 from tinyhors.text import counted
 from tinyhors.verdict import format_position, verdict_from_json
@@ -21,11 +21,6 @@ if TYPE_CHECKING:
     from tinyhors.coverage import Coverage
 
 _GAPS_SHOWN = 10
-
-
-def tally(counts: Counter[str]) -> str:
-    parts = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-    return f"{counted(counts.total(), 'frame')}{': ' if parts else ''}{parts}."
 
 
 @contextmanager
@@ -156,8 +151,7 @@ def verify(
     counts = verifier.counts()
     for coverage in verifier.coverage():
         console.note(_describe(coverage))
-    if counts["reused"]:
-        console.warn("A position has signed two messages: a device was cloned or rolled back.")
+    console.warn_of_reuse(counts)
     if counts["unknown-key"] and not store.keys.any():
         console.warn(f"The store {store.path} has no keys: check --store, or import them.")
     names = ", ".join("standard input" if log == "-" else log for log in logs)

@@ -4,15 +4,10 @@ import threading
 import time
 from collections.abc import Callable
 
+from tinyhors.params.quantities import format_duration
 from tinyhors.reporter import Reporter
 
 _QUIET_SECONDS = 30
-
-
-def format_duration(seconds: float) -> str:
-    if seconds < 100:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
 
 
 class Meter:

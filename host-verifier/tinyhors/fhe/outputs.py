@@ -1,13 +1,12 @@
 """Files that tinyhors-helib writes, made whole and durable before they get their names."""
 
 import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from tinyhors.errors import explaining
-from tinyhors.files import sync_folder
+from tinyhors.files import partial_beside, sync_folder
 
 
 def sync_file(path: Path) -> None:
@@ -18,7 +17,7 @@ def sync_file(path: Path) -> None:
 @contextmanager
 def durable_output(path: Path) -> Iterator[Path]:
     """Yields the path for the program to write."""
-    partial = path.with_name(f".tinyhors-{secrets.token_hex(4)}.partial")
+    partial = partial_beside(path)
     try:
         yield partial
         sync_file(partial)

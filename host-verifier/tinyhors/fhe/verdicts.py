@@ -29,7 +29,9 @@ def judge_logs(job: Job, verified: dict[bytes, bool], store: Store) -> list[Verd
     return verdicts
 
 
-def write_back(job: Job, verified: dict[bytes, bool], store: Store) -> list[Verdict]:
+def write_back(
+    job: Job, verified: dict[bytes, bool], store: Store, *, drop_keyless: bool = False
+) -> list[Verdict]:
     """In one transaction, and in the order of arrival. Doing it twice stores nothing twice."""
     store.pending.require_setup(job.public.fingerprint)
     verdicts, rejected = [], []
@@ -42,11 +44,11 @@ def write_back(job: Job, verified: dict[bytes, bool], store: Store) -> list[Verd
                 verdict, fingerprint = _decide(verdict, key, verified, before)
                 if verdict.status == "valid":
                     verdict = _accept(store, key, verdict, fingerprint, frame)
-                was_waiting = store.pending.settle(verdict)
-                if was_waiting and verdict.status not in ("valid", "duplicate"):
-                    rejected.append(verdict)
-            elif key:
+            elif key and not drop_keyless:
                 verdict = replace(verdict, status="pending", reason=PENDING_REASON)
+            left_queue = verdict.status != "pending" and store.pending.settle(verdict)
+            if left_queue and verdict.status not in ("valid", "duplicate"):
+                rejected.append(verdict)
             verdicts.append(verdict)
         store.archive.keep_rejected(rejected)
     return verdicts

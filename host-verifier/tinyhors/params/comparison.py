@@ -35,11 +35,6 @@ def public_key_bytes_per_signature(suite: Suite) -> float:
     return suite.public_key_bytes
 
 
-def filter_bytes(suite: Suite) -> int | None:
-    """The filter alone, without the commitment to R that is published with it."""
-    return (sum(suite.partitions) + 7) // 8 if suite.partitions else None
-
-
 def forge_seconds(suite: Suite, hash_rate: float) -> float:
     """The time that the cheapest classical search takes at `hash_rate` hashes a second."""
     work: float = 2 ** security.classical_bits(suite)
@@ -68,7 +63,7 @@ def _figures_of(
         timed=timed,
         signature_bytes=suite.signature_bytes,
         public_key_bytes_per_signature=public_key_bytes_per_signature(suite),
-        filter_bytes=filter_bytes(suite),
+        filter_bytes=suite.filter_bytes or None,
         filter_security_bits=security.filter_bits(suite),
         classical_bits=security.classical_bits(suite),
         grover_bits=security.grover_bits(suite),

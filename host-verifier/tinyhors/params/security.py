@@ -4,13 +4,13 @@ import decimal
 import math
 from collections.abc import Sequence
 
+from tinyhors import _core
+from tinyhors.settings import LARGEST_16
 from tinyhors.suites import SUITES, Suite
 
-# A secret picks its filter bits with eight 32-bit words, which the partitions take in turn.
-_FILTER_WORDS = 8
+# A secret picks its filter bits with a few 32-bit words, which the partitions take in turn.
+_FILTER_WORDS = _core.FILTER_HASH_WORDS
 _WORD_VALUES = 2**32
-
-_LONGEST_RUN = 65_535
 
 
 def false_positive_rate(partitions: Sequence[int], items: int) -> float:
@@ -68,8 +68,8 @@ def open_loop_strength_bits(restart_every: int) -> float:
 
     This is the search for a message alone: cap it with the suite's own strength.
     """
-    if not 1 <= restart_every <= _LONGEST_RUN:
-        raise ValueError(f"restart_every must be from 1 to {_LONGEST_RUN:,}, not {restart_every}")
+    if not 1 <= restart_every <= LARGEST_16:
+        raise ValueError(f"restart_every must be from 1 to {LARGEST_16:,}, not {restart_every}")
     t, k = SUITES["mum-128"].t, SUITES["mum-128"].k
     # A secret stays in the signer's window until it is revealed, so each signature misses j given
     # ones with chance C(t - j, k) / C(t, k). Inclusion and exclusion give the chance that none of

@@ -13,6 +13,7 @@ from typing import Literal
 
 from tinyhors import _core
 from tinyhors.errors import TinyHorsError
+from tinyhors.files import PARTIAL_NAMES
 from tinyhors.key_state import KeyState
 from tinyhors.settings import KeySettings
 from tinyhors.store.database import Database
@@ -183,7 +184,7 @@ class Keys:
 
     def sweep(self) -> None:
         """Deletes the unfinished files that killed processes left behind long ago."""
-        for path in self.folder.glob(".tinyhors-*.partial"):
+        for path in self.folder.glob(PARTIAL_NAMES):
             with suppress(OSError):
                 if path.stat().st_mtime < time.time() - _ORPHAN_AGE_SECONDS:
                     path.unlink()

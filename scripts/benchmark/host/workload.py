@@ -74,7 +74,7 @@ def _add_device(store: tinyhors.Store, name: str, case: str, signatures: int) ->
         return _core.SoftSigner(key.settings.packed, store.keys.seed(key))
 
     timed = SUITES[case].always_timed
-    seed = secrets.token_bytes(_core.seed_bytes(SUITES[case].code))
+    seed = secrets.token_bytes(SUITES[case].seed_bytes)
     options = tinyhors.KeyOptions(
         signatures=signatures,
         test_key=(secrets.token_bytes(8), seed),

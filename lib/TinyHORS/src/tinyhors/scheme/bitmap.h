@@ -24,6 +24,18 @@ constexpr uint64_t mumSignaturesIn(uint64_t secrets) {
   return secrets < mumRowSecrets ? 0 : (secrets - mumRowSecrets) / mumRevealed + 1;
 }
 
+// The most signatures that `rows` rows give in open loop: whole runs, and a last short one.
+inline uint64_t mumSignaturesInRuns(uint32_t rows, uint16_t restartEvery) {
+  const uint32_t rowsPerRun = mumRowsFor(restartEvery);
+  return static_cast<uint64_t>(rows / rowsPerRun) * restartEvery +
+         mumSignaturesIn(static_cast<uint64_t>(rows % rowsPerRun) * mumRowSecrets);
+}
+
+// Whether an open-loop signer must restart before it signs at `step`. Confirmed mode passes 0.
+constexpr bool mumRunIsOver(uint32_t step, uint16_t restartEvery) {
+  return restartEvery != 0 && step == restartEvery;
+}
+
 // The format holds 11 rows. Other sizes are for measuring what the size costs.
 template <uint8_t Slots>
 class BasicBitmap {
@@ -84,6 +96,9 @@ class BasicBitmap {
     for (uint16_t seen = rowCounts_[*slot]; seen < mumRowSecrets; seen += rowCounts_[*slot]) ++slot;
     return rows[*slot].number;
   }
+
+  // The lowest row where a run may begin, once a signature has come from this window.
+  uint32_t firstFreshRow() const { return reach() + 1; }
 
   // Finds the secrets at `indices` (ascending, below t) in one pass. Not for an exhausted
   // bitmap. `indices` may be `keys.columns`.

@@ -35,6 +35,16 @@ void beginDigest(typename Suite::Hash& hash, const typename Suite::Hash::Midstat
   hash.update(header + Suite::positionOffset, Suite::positionBytes);
 }
 
+// For a message that is all there. Overwrites `hash`.
+template <class Suite>
+void digestOf(uint8_t digest[digestBytes], typename Suite::Hash& hash,
+              const typename Suite::Hash::Midstate& midstate,
+              const uint8_t header[Suite::secretsOffset], const uint8_t* message, size_t length) {
+  beginDigest<Suite>(hash, midstate, header);
+  hash.update(message, length);
+  hash.finish(digest);
+}
+
 template <class Suite>
 TINYHORS_ALWAYS_INLINE Position positionOf(const uint8_t header[Suite::secretsOffset]) {
   const uint8_t* const bytes = header + Suite::positionOffset;

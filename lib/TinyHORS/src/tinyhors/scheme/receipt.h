@@ -14,8 +14,10 @@ constexpr uint8_t receiptBodyBytes = 13;
 constexpr uint8_t receiptTagBytes = 8;
 constexpr uint8_t receiptBytes = receiptBodyBytes + receiptTagBytes;
 
+constexpr Position noPosition = {0xFFFFFFFFUL, 0xFFFFFFFFUL};
+
 struct Receipt {
-  Position accepted;  // all ones for none
+  Position accepted;  // or noPosition
   uint32_t unixSeconds;
 };
 

@@ -18,14 +18,31 @@ struct Slots {
   // Only for a time from `start` on.
   uint32_t slotAtTime(uint32_t unixSeconds) const { return (unixSeconds - start) / seconds; }
 
-  // The verifier's rule. Both edges are inside.
-  bool admits(uint32_t counter, int64_t arrivalMilliseconds) const {
-    const uint64_t opens = start + static_cast<uint64_t>(slotOfCounter(counter)) * seconds;
-    // No clock gets this far, and the sums below would overflow.
-    if (opens >> 48 != 0) return false;
-    const int64_t earliest = static_cast<int64_t>(opens) - skewSeconds;
-    const int64_t latest = static_cast<int64_t>(opens) + seconds + skewSeconds;
-    return arrivalMilliseconds >= earliest * 1000 && arrivalMilliseconds <= latest * 1000;
+  // These two compute in the type of `slot`, so that a device need not pay for 64 bits.
+  template <class Number>
+  Number firstCounterOf(Number slot) const {
+    return slot * keysPerSlot;
+  }
+
+  template <class Number>
+  Number startOf(Number slot) const {
+    return start + slot * seconds;
+  }
+
+  // The verifier's rule: at a time in Unix milliseconds it admits the slots from slotsShut() up to,
+  // but not including, slotsOpened(). A slot's two edges, each with its skew, are inside it.
+  uint64_t slotsOpened(int64_t milliseconds) const {
+    return edgesReached(milliseconds, (int64_t{start} - skewSeconds) * 1000);
+  }
+
+  uint64_t slotsShut(int64_t milliseconds) const {
+    return edgesReached(milliseconds, (startOf<int64_t>(1) + skewSeconds) * 1000 + 1);
+  }
+
+ private:
+  uint64_t edgesReached(int64_t milliseconds, int64_t firstEdge) const {
+    if (milliseconds < firstEdge) return 0;
+    return (static_cast<uint64_t>(milliseconds) - firstEdge) / (uint64_t{seconds} * 1000) + 1;
   }
 };
 

@@ -23,11 +23,7 @@ void Runs::beginRun() {
 uint32_t Runs::remaining() const {
   uint64_t count = mumSignaturesIn(bitmap_.unusedSecrets());
   if (!confirmed() && count > restartEvery_ - position().step) {
-    // The rest of this run, the whole runs that follow it, and a last short one.
-    const uint32_t rowsPerRun = mumRowsFor(restartEvery_);
-    const uint32_t rows = rowLimit_ - position().run;
-    count = static_cast<uint64_t>(rows / rowsPerRun) * restartEvery_ - position().step +
-            mumSignaturesIn(static_cast<uint64_t>(rows % rowsPerRun) * mumRowSecrets);
+    count = mumSignaturesInRuns(rowLimit_ - position().run, restartEvery_) - position().step;
   }
   return count > largest ? largest : count;
 }
@@ -41,7 +37,7 @@ bool Runs::reserve(Ledger& ledger) {
   // A snapshot that will not be spent dies once a new run has moved the ledger.
   if (!snapshot_.spend(ledger.storage())) beginRun();
   if (exhausted()) return false;
-  const uint32_t aboveReach = bitmap_.reach() + 1;
+  const uint32_t aboveReach = bitmap_.firstFreshRow();
   if (aboveReach <= restartRow_) return true;
   if (!ledger.raise(aboveReach)) return false;
   restartRow_ = aboveReach;
@@ -52,15 +48,15 @@ TINYHORS_OUTLINE void Runs::take(Keys& keys) {
   bitmap_.lookUp(keys, keys.columns);
   bitmap_.spend(keys);
   awaitingReceipt_ = confirmed();
-  if (!confirmed() && position().step == restartEvery_) beginRun();
+  if (mumRunIsOver(position().step, restartEvery_)) beginRun();
 }
 
 void Runs::hear(const Receipt& receipt, uint32_t /*ageMs*/) {
   const Position last = {position().run, position().step - 1};
   if (!awaitingReceipt_ || !(receipt.accepted == last)) return;
   awaitingReceipt_ = false;
-  // The step must not wrap, and all ones in a receipt would mean "none".
-  if (position().step == largest) beginRun();
+  // The step must not wrap, nor be one that a receipt uses for "none".
+  if (position().step == noPosition.step) beginRun();
 }
 
 void Runs::restart(Ledger& ledger) {

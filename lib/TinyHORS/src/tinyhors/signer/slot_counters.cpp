@@ -21,13 +21,13 @@ void SlotCounters::open(const KeySettings& settings, Ledger& ledger) {
 
 void SlotCounters::enterSlot(uint32_t now) {
   const uint32_t slot = slots_.slotAtTime(now);
-  slotOpens_ = slots_.start + slot * slots_.seconds;
+  slotOpens_ = slots_.startOf(slot);
   inSlot_ = true;
   if (slot > slots_.slotOfCounter(limit_ - 1)) {
     end_ = 0;
     return;
   }
-  first_ = slot * slots_.keysPerSlot;
+  first_ = slots_.firstCounterOf(slot);
   end_ = limit_ - first_ < slots_.keysPerSlot ? limit_ : first_ + slots_.keysPerSlot;
 }
 

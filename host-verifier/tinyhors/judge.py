@@ -1,0 +1,285 @@
+"""Verifies live frames against a store, and gives receipts for what is durable."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import cast
+
+from tinyhors import _core
+from tinyhors.clock import SteadyClock
+from tinyhors.errors import TinyHorsError
+from tinyhors.hello_watch import HelloWatch
+from tinyhors.reporter import Reporter
+from tinyhors.settings import LARGEST_32, KeySettings
+from tinyhors.store import Store
+from tinyhors.store.keys import Key
+from tinyhors.store.pending import PENDING_REASON
+from tinyhors.suites import SUITES, SUITES_BY_CODE
+from tinyhors.verdict import Verdict
+
+_ANSWERED_STATUSES = ("valid", "duplicate", "expired")
+_LOW_SHARES = (0, 0.01, 0.1)
+
+
+def id_to_answer(verdict: Verdict) -> bytes | None:
+    """The key's id, if this verdict earns a receipt."""
+    answered = verdict.status in _ANSWERED_STATUSES
+    return bytes.fromhex(verdict.key_id) if answered and verdict.key_id else None
+
+
+@dataclass
+class _LiveKey:
+    """A key as of the open transaction."""
+
+    key: Key
+    verifier: _core.KeyVerifier
+    last: tuple[int, int] | None
+    last_seen_ms: int | None = None
+
+
+class Judge:
+    """Each transaction reads its keys afresh, so other processes may use the store meanwhile."""
+
+    def __init__(self, store: Store, clock: Callable[[], float] | None, reporter: Reporter) -> None:
+        self.clock = SteadyClock(clock)
+        self._store = store
+        self._reporter = reporter
+        self._verifiers: dict[bytes, tuple[tuple[str, ...], _core.KeyVerifier]] = {}
+        self._link_keys: dict[bytes, bytes] = {}
+        self._live: dict[bytes, _LiveKey | None] = {}
+        self._rejected: list[Verdict] = []
+        self._warned: set[object] = set()
+        # What the store knew before this process, and then the arrivals so far. Later readings
+        # of the store would be ahead of frames that are still waiting their turn.
+        self._latest_ms: dict[str, int] = {}
+        self._hellos = HelloWatch()
+        self._learn_clocks()
+        store.database.sync()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Surrounds any number of verdict_on() and greet(). Call seal_receipt() only after it."""
+        self._live, self._rejected = {}, []
+        try:
+            with self._store.database.transaction():
+                yield
+                self._store.archive.keep_rejected(self._rejected)
+                for live in filter(None, self._live.values()):
+                    self._save(live)
+            self._store.database.check_in_place()
+        except BaseException:
+            self._live = {}
+            raise
+        for live in filter(None, self._live.values()):
+            self._warn_if_low(live)
+
+    def verdict_on(
+        self, record: bytes, fault: int | None, arrival_ms: int, port: str | None = None
+    ) -> Verdict:
+        """`fault` is the outcome of a damaged line."""
+        frame = _core.parse_frame(record) if fault is None or fault == _core.BAD_CRC else fault
+        live = self._find(frame[0], frame[1]) if isinstance(frame, tuple) else None
+        if isinstance(frame, tuple) and (live or fault is None):
+            verdict = self._judge_frame(live, record, frame, fault, arrival_ms, port)
+        else:
+            status, reason = _core.OUTCOMES[fault or cast("int", frame)]
+            verdict = Verdict(
+                status=status,
+                reason=reason,
+                received_at=arrival_ms / 1000,
+                port=port,
+                record=record,
+            )
+        if verdict.status not in ("valid", "duplicate", "pending"):
+            self._rejected.append(verdict)
+        return verdict
+
+    def _judge_frame(
+        self,
+        live: _LiveKey | None,
+        record: bytes,
+        frame: tuple[int, bytes, int, int, bytes],
+        fault: int | None,
+        arrival_ms: int,
+        port: str | None,
+    ) -> Verdict:
+        code, key_id, run, step, message = frame
+        suite = SUITES_BY_CODE[code]
+        outcome, message_id = _core.UNKNOWN_ID, None
+        if live and fault is not None:
+            live.verifier.note_damaged(record)
+            outcome = fault
+        elif live:
+            outcome, message_id = self._check(live, record, run, step, arrival_ms)
+        status, reason = _core.OUTCOMES[outcome]
+        if (
+            suite.scheme == "liteqs"
+            and self._is_for_fhe(outcome, key_id)
+            and self._may_queue(record)
+        ):
+            is_new = self._store.pending.queue(record, arrival_ms)
+            status, reason = (
+                ("pending", PENDING_REASON) if is_new else _core.OUTCOMES[_core.DUPLICATE]
+            )
+        return Verdict(
+            status=status,
+            device=live.key.name if live else None,
+            key_id=key_id.hex(),
+            suite=suite.name,
+            mode=live.key.settings.mode if live else None,
+            position=(run, step) if suite.scheme == "mum-hors" else run,
+            message=message,
+            received_at=arrival_ms / 1000,
+            reason=reason,
+            port=port,
+            id=message_id,
+            record=record,
+        )
+
+    def _may_queue(self, record: bytes) -> bool:
+        if self._store.pending.has_room_for(record):
+            return True
+        self.warn_once(
+            "queue",
+            "The queue of pending frames is full: they are unknown-key until a job has run.",
+        )
+        return False
+
+    def _is_for_fhe(self, outcome: int, key_id: bytes) -> bool:
+        stranger = outcome == _core.UNKNOWN_ID and self._store.keys.by_id(key_id) is None
+        return (stranger or outcome == _core.NO_PUBLIC_VALUES) and self._store.pending.attached()
+
+    def _check(
+        self, live: _LiveKey, record: bytes, run: int, step: int, arrival_ms: int
+    ) -> tuple[int, int | None]:
+        key, archive = live.key, self._store.archive
+        self._hellos.note_frame(key.settings)
+        latest_ms = self._latest_ms.get(key.hex_id, key.clock_ms or 0)
+        self._latest_ms[key.hex_id] = max(latest_ms, arrival_ms)
+        accepted = archive.fingerprint_at(key, run, step)
+        outcome, fingerprint = live.verifier.check(record, accepted, arrival_ms, latest_ms)
+        if _core.OUTCOMES[outcome][0] != "valid":
+            return outcome, None
+        live.last, live.last_seen_ms = (run, step), arrival_ms
+        return outcome, archive.accept(key, run, step, fingerprint, arrival_ms, record)
+
+    def greet(self, code: int, key_id: bytes, port: str | None) -> None:
+        """For a hello. It proves nothing, so it changes nothing."""
+        is_liteqs = code == SUITES["liteqs"].code
+        if self._find(code, key_id) is None and not (
+            is_liteqs and self._is_for_fhe(_core.UNKNOWN_ID, key_id)
+        ):
+            self.warn_once(
+                ("stranger", port),
+                f"The board on {port} holds the key {key_id.hex()}, which is not in use in the "
+                f"store {self._store.path}.",
+            )
+
+    def watch_hellos(self, key_id: bytes, arrival_ms: int) -> None:
+        """After greet()."""
+        live = self._live.get(key_id)
+        if (
+            live
+            and live.key.gives_receipts
+            and self._hellos.is_stuck(live.key.settings, arrival_ms)
+        ):
+            self.warn_once(
+                (key_id, "stuck"),
+                f"{live.key.name} keeps asking for the time and signs nothing: its sketch may call "
+                f"poll() too seldom for a skew of {live.key.settings.skew} s, or the receipts may "
+                "not reach it.",
+            )
+
+    def seal_receipt(self, key_id: bytes) -> bytes | None:
+        live = self._live.get(key_id)
+        if live is None or not live.key.gives_receipts:
+            return None
+        seconds = min(self.clock.now_ms() // 1000, LARGEST_32)
+        try:
+            if key_id not in self._link_keys:
+                self._link_keys[key_id] = self._store.vault.link_key(key_id)
+            link_key = self._link_keys[key_id]
+            return _core.make_receipt(live.key.settings.packed, link_key, live.last, seconds)
+        except (TinyHorsError, _core.Error) as error:
+            self.warn_once((key_id, "link key"), f"{live.key.name} gets no receipts. {error}")
+            return None
+
+    def keep_time(self) -> None:
+        """Stores the time with each key whose slot has shut, so that no later run reopens it."""
+        clocks = self._learn_clocks()
+        now_ms = self.clock.now_ms()
+        behind = [s.id for s, then_ms in clocks if s.slots_shut(then_ms) < s.slots_shut(now_ms)]
+        if behind:
+            with self._store.database.transaction():
+                self._store.keys.advance_clocks(behind, now_ms)
+
+    def warn_once(self, topic: object, text: str) -> None:
+        if topic not in self._warned:
+            self._warned.add(topic)
+            self._reporter.warn(text)
+
+    def _learn_clocks(self) -> list[tuple[KeySettings, int]]:
+        clocks = self._store.keys.clocks()
+        for settings, clock_ms in clocks:
+            self._latest_ms.setdefault(settings.id.hex(), clock_ms)
+        return clocks
+
+    def _find(self, code: int, key_id: bytes) -> _LiveKey | None:
+        if key_id not in self._live:
+            self._live[key_id] = self._load(key_id)
+        live = self._live[key_id]
+        return live if live and live.key.settings.suite.code == code else None
+
+    def _load(self, key_id: bytes) -> _LiveKey | None:
+        key = self._store.keys.by_id(key_id)
+        if key is None or not key.in_use:
+            return None
+        # A mapped file shows every later change, and reading one that was cut short is fatal.
+        stamps = tuple(map(self._store.keys.stamp, key.files))
+        stamps_then, verifier = self._verifiers.get(key_id, (None, None))
+        try:
+            if verifier is None or stamps != stamps_then:
+                verifier = self._store.keys.verifier(key)
+                self._verifiers[key_id] = stamps, verifier
+            verifier.restore(key.bitmap)
+        except (TinyHorsError, _core.Error) as error:
+            # One broken key must not stop the other devices.
+            self.warn_once((key_id, "files"), f"{key.name} cannot be verified. {error}")
+            return None
+        if key.receipts != "here" and key.settings.mode == "confirmed":
+            self.warn_once(
+                (key_id, "elsewhere"),
+                f"Another store gives {key.name} its receipts, so only that one is safe from a "
+                "forger who withholds frames.",
+            )
+        return _LiveKey(key, verifier, key.last)
+
+    def _save(self, live: _LiveKey) -> None:
+        key = live.key
+        changes: dict[str, object] = {}
+        if (bitmap := live.verifier.state()) != key.bitmap:
+            changes["bitmap"] = bitmap
+        if key.clock_ms is not None and self._latest_ms.get(key.hex_id, 0) > key.clock_ms:
+            changes["clock_ms"] = self._latest_ms[key.hex_id]
+        if live.last and live.last_seen_ms is not None:
+            changes.update(
+                last_run=live.last[0], last_step=live.last[1], last_seen_ms=live.last_seen_ms
+            )
+            # A signature shows that an interrupted provisioning did reach its board.
+            if key.state == "unconfirmed" and self._store.keys.active(key.name) is None:
+                changes["state"] = "active"
+        if changes:
+            self._store.keys.update(key, **changes)
+
+    def _warn_if_low(self, live: _LiveKey) -> None:
+        key, settings = live.key, live.key.settings
+        left = settings.signatures_left(live.last, self.clock.now_ms() / 1000)
+        whole = settings.signatures_left(None)
+        for share in _LOW_SHARES:
+            if left <= share * whole:
+                self.warn_once(
+                    (settings.id, share),
+                    f"{key.name} is running low, with {left:,} of {whole:,} signatures left: "
+                    "erase the board and provision it with --replace.",
+                )
+                return
