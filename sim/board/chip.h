@@ -34,7 +34,6 @@ constexpr uint16_t ucsr0a = 0xC0;
 constexpr uint16_t ucsr0b = 0xC1;
 constexpr uint16_t ucsr0c = 0xC2;
 constexpr uint16_t ubrr0l = 0xC4;
-constexpr uint16_t ubrr0h = 0xC5;
 constexpr uint16_t udr0 = 0xC6;
 }  // namespace reg
 

@@ -249,6 +249,16 @@ test(optionalResendsStopWhenTheVerifierIsGone) {
   assertTrue(device.after(1000).empty());
 }
 
+test(theRetryIntervalCanBeSet) {
+  Device<tinyhors::MumHors> device;
+  device.connect();
+  device.link.setRetryInterval(5000);
+  assertOk(device.send("a"));
+  const std::string frame = device.port.takeSent();
+  assertTrue(device.after(4999).empty());
+  assertTrue(device.after(1) == frame);
+}
+
 test(confirmedModeSignsNothingUntilItHearsTheVerifier) {
   Device<tinyhors::MumHors> device;
   device.connect();

@@ -26,11 +26,7 @@ class Print {
   size_t write(const char* text, size_t length) {
     return write(reinterpret_cast<const uint8_t*>(text), length);
   }
-  virtual int availableForWrite() { return 0; }
   virtual void flush() {}
-
-  int getWriteError() const { return writeError_; }
-  void clearWriteError() { writeError_ = 0; }
 
   size_t print(const __FlashStringHelper* text) {
     return write(reinterpret_cast<const char*>(text));
@@ -51,10 +47,4 @@ class Print {
     const size_t length = print(value, format...);
     return length + println();
   }
-
- protected:
-  void setWriteError(int error = 1) { writeError_ = error; }
-
- private:
-  int writeError_ = 0;
 };

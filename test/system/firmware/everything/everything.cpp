@@ -1,6 +1,7 @@
 // Uses every public call of every signer, after Arduino's macros, for the compilers to judge.
 #include <Arduino.h>
 #include <TinyHORS.h>
+#include <tinyhors/state/conformance.h>
 
 namespace {
 
@@ -8,6 +9,9 @@ template <class Signer>
 bool useSigner(Signer& signer) {
   typename Signer::Signature signature;
   tinyhors::SerialLink<64> uplink(Serial, signer);
+  uplink.onInput([](char /*character*/) {});
+  uplink.onSend([] {}, [] {});
+  uplink.setRetryInterval(1);
   uplink.poll();
   uplink.beginMessage();
   uplink.print(signer.remaining());
@@ -36,7 +40,10 @@ bool useTvpdHors(tinyhors::Storage& storage) {
 
 }  // namespace
 
-bool useEverything(tinyhors::Storage& storage) {
+bool useEverything(tinyhors::Storage& sectors, const uint8_t image[512]) {
+  tinyhors::FlashStorage storage(sectors, tinyhors::MumHors::storageBytes);
+  if (!testStorage(storage) || !testStorageKept(storage) || !installKey(storage, image, 512))
+    return false;
   tinyhors::LiteQS liteQs(storage);
   return useSigner(liteQs) && useMumHors<tinyhors::MumHors>(storage) &&
          useMumHors<tinyhors::MumHors256>(storage) && useTvpdHors<32>(storage) &&

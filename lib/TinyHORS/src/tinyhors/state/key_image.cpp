@@ -34,8 +34,8 @@ class ImageStorage final : public Storage {
 
 // The caller wipes `record`.
 Status install(KeyRecord& record, Storage& storage, Storage& image) {
-  const Status held = loadKey(record, storage);
-  if (held != Status::notProvisioned) return held ? Status::alreadyProvisioned : held;
+  const Status vacant = checkVacant(record, storage);
+  if (!vacant) return vacant;
 
   const Status offered = loadKey(record, image);
   if (!offered) return offered == Status::newerFormat ? offered : Status::badKeySettings;

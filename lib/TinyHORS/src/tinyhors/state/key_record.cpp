@@ -63,13 +63,18 @@ bool readChallenge(uint8_t challenge[idBytes], Storage& storage) {
   return readStorage(storage, challenge, idOffset, idBytes);
 }
 
+Status checkVacant(KeyRecord& scratch, Storage& storage) {
+  const Status held = loadKey(scratch, storage);
+  wipe(&scratch, sizeof scratch);
+  if (held) return Status::alreadyProvisioned;
+  return held == Status::notProvisioned ? Status::ok : held;
+}
+
 Status storeKey(Storage& storage, const KeySettings& settings, const uint8_t* seed,
                 uint8_t seedBytes) {
   KeyRecord record;
-  const Status held = loadKey(record, storage);
-  wipe(&record, sizeof record);
-  if (held) return Status::alreadyProvisioned;
-  if (held != Status::notProvisioned) return held;
+  const Status vacant = checkVacant(record, storage);
+  if (!vacant) return vacant;
 
   // An erase that was cut short may have left a seed that one rotting byte would bring back,
   // and it must never meet the fresh ledger.

@@ -27,8 +27,11 @@ void mendKey(Storage& storage, const KeyRecord& record);
 // eraseKey() leaves behind: so no request that once stored a key can do it again.
 bool readChallenge(uint8_t challenge[idBytes], Storage& storage);
 
-// Stores a key with a ledger of 0. Refuses unless loadKey() says "not provisioned".
-// A loss of power leaves either that state or the whole key.
+// Ok only if loadKey() says "not provisioned". Leaves `scratch` wiped.
+TINYHORS_MUST_CHECK Status checkVacant(KeyRecord& scratch, Storage& storage);
+
+// Stores a key with a ledger of 0, if the storage is vacant. A loss of power leaves either no key
+// or the whole key.
 TINYHORS_MUST_CHECK Status storeKey(Storage& storage, const KeySettings& settings,
                                     const uint8_t* seed, uint8_t seedBytes);
 
