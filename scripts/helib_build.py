@@ -4,7 +4,7 @@ import functools
 import os
 from pathlib import Path
 
-from simboard.tools import BUILD, ROOT, BuildError, compile_with, locked
+from simboard.tools import BUILD, ROOT, BuildError, compile_with, configure_cmake, locked
 
 NO_HELIB = "HElib is not installed (https://github.com/homenc/HElib/blob/master/INSTALL.md)"
 SOURCE = ROOT / "host-verifier" / "helib"
@@ -12,18 +12,11 @@ SOURCE = ROOT / "host-verifier" / "helib"
 _FOLDER = BUILD / "helib"
 
 
-def _cmake(*arguments: str | Path) -> None:
-    compile_with(["cmake", *map(str, arguments)], str(SOURCE))
-
-
 @functools.cache
 def helib_headers() -> list[str]:
     """The folders that HElib's headers need. Empty if CMake does not find it."""
     with locked(_FOLDER):
-        cache = _FOLDER / "CMakeCache.txt"
-        if cache.exists() and f"={SOURCE}\n" not in cache.read_text():  # the checkout has moved
-            cache.unlink()
-        _cmake("-S", SOURCE, "-B", _FOLDER, "-GNinja", "-DTINYHORS_CIRCUIT_TEST=ON")
+        configure_cmake(SOURCE, _FOLDER, "-DTINYHORS_CIRCUIT_TEST=ON")
         return list(filter(None, (_FOLDER / "helib-includes.txt").read_text().split(";")))
 
 
@@ -31,7 +24,8 @@ def helib_headers() -> list[str]:
 def build(target: str) -> Path:
     helib_headers()
     with locked(_FOLDER):
-        _cmake("--build", _FOLDER, "--target", target, "--parallel", str(os.cpu_count() or 1))
+        jobs = str(os.cpu_count() or 1)
+        compile_with(["cmake", "--build", str(_FOLDER), "--target", target, "-j", jobs], target)
     return _FOLDER / target
 
 

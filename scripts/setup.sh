@@ -45,7 +45,9 @@ lint  clang-format        command  clang-format
 lint  clang-tidy          command  clang-tidy
 lint  libclang-rt-dev     libfuzzer
 lint  shellcheck          command  shellcheck
+lint  libnewlib-arm-none-eabi  file  /usr/lib/arm-none-eabi/newlib/libc_nano.a
 lint  libssl-dev          header   openssl/evp.h
+test  libssl-dev          header   openssl/evp.h
 test  spin                command  spin
 test  clang               command  clang++
 test  libclang-rt-dev     libfuzzer

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from benchmark import chart
 from benchmark.table import Figures, Table
 from simboard import ROOT
+from tinyhors.suites import SUITES
 
 _PAGE = ROOT / "docs" / "performance.md"
 _CYCLES = ROOT / "host-verifier" / "tinyhors" / "params" / "avr_cycles.json"
-_CYCLES_KEY = re.compile(r"avr\.\w+(-\d+)?\.(sign_cycles|eeprom_wait_cycles\w*)")
+_CYCLES_KEY = re.compile(rf"avr\.({'|'.join(SUITES)})\.(sign_cycles|eeprom_wait_cycles\w*)")
 
 
 def publish(figures: Figures, tables: Iterable[Table]) -> None:

@@ -1,10 +1,9 @@
 """What a check or a group of tests came to."""
 
-import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from simboard import ROOT
+from simboard.tools import run_in_root
 
 
 @dataclass
@@ -36,15 +35,5 @@ def total(name: str, results: Sequence[Result]) -> Result:
 
 def run_check(name: str, command: Sequence[str], env: Mapping[str, str] | None = None) -> Result:
     """Run a command in the project's root, as one check that its exit code decides."""
-    process = subprocess.run(
-        command,
-        cwd=ROOT,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        errors="replace",
-        check=False,
-    )
-    ok = process.returncode == 0
-    return Result(name, passed=int(ok), failed=int(not ok), output=process.stdout)
+    ok, output = run_in_root(command, env)
+    return Result(name, passed=int(ok), failed=int(not ok), output=output)

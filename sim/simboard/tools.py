@@ -28,8 +28,8 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def compile_with(command: Sequence[str], what: str, env: Mapping[str, str] | None = None) -> None:
-    """Run a build command in the project's root, silently unless it fails."""
+def run_in_root(command: Sequence[str], env: Mapping[str, str] | None = None) -> tuple[bool, str]:
+    """Run a command in the project's root. Return whether it succeeded, and all that it said."""
     result = subprocess.run(
         command,
         cwd=ROOT,
@@ -40,8 +40,23 @@ def compile_with(command: Sequence[str], what: str, env: Mapping[str, str] | Non
         errors="replace",
         check=False,
     )
-    if result.returncode != 0:
-        raise BuildError(f"{result.stdout}\nCould not build {what}.")
+    return result.returncode == 0, result.stdout
+
+
+def compile_with(command: Sequence[str], what: str, env: Mapping[str, str] | None = None) -> None:
+    """Run a build command, silently unless it fails."""
+    ok, output = run_in_root(command, env)
+    if not ok:
+        raise BuildError(f"{output}\nCould not build {what}.")
+
+
+def configure_cmake(source: Path, folder: Path, *options: str) -> None:
+    """Make `folder` a Ninja build of `source`."""
+    # CMake refuses a cache that was made before the checkout moved.
+    cache = folder / "CMakeCache.txt"
+    if cache.exists() and f"={source}\n" not in cache.read_text():
+        cache.unlink()
+    compile_with(["cmake", "-S", str(source), "-B", str(folder), "-GNinja", *options], str(source))
 
 
 @functools.cache

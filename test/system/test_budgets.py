@@ -2,7 +2,8 @@
 
 import pytest
 
-from benchmark import avr, memory
+from benchmark import avr, memory, publish
+from simboard import ROOT
 from tinyhors.params.energy import load_cycles
 from tinyhors.suites import SUITES
 
@@ -40,3 +41,19 @@ def test_the_sensor_fits(suite, most_ram, most_flash):
     figures = memory.footprint(suite)
     assert 500 < figures["ram_bytes"] <= most_ram
     assert most_flash is None or figures["sketch_flash_bytes"] <= most_flash
+
+
+def test_the_readme_repeats_the_published_cycles():
+    published, readme = load_cycles(), (ROOT / "README.md").read_text()
+    assert f"in {published['avr.liteqs.sign_cycles']:,} cycles" in readme
+    assert f"for {published['avr.liteqs.eeprom_wait_cycles']:,} more" in readme
+
+
+def test_publishing_the_peers_leaves_our_own_cycles_alone(tmp_path, monkeypatch):
+    for name in ("_PAGE", "_CYCLES"):
+        (tmp_path / name).write_text("as it was")
+        monkeypatch.setattr(publish, name, tmp_path / name)
+    publish.publish({"avr.ed25519.sign_cycles": 1, "avr.liteqs.portable_sign_cycles": 2}, [])
+    assert (tmp_path / "_CYCLES").read_text() == "as it was"
+    publish.publish({"avr.liteqs.sign_cycles": 3}, [])
+    assert '"avr.liteqs.sign_cycles": 3' in (tmp_path / "_CYCLES").read_text()

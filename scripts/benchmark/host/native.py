@@ -7,23 +7,17 @@ from pathlib import Path
 from benchmark.host.workload import Size
 from benchmark.table import Figures
 from rig import RigError
-from simboard.tools import BUILD, compile_with, locked
+from simboard.tools import BUILD, compile_with, configure_cmake, locked
 
 _FOLDER = BUILD / "bench-host"
 _PROGRAM = _FOLDER / "host_bench"
 
 
 def _build() -> None:
-    source = Path(__file__).with_name("program")
-    # Release is also how pip builds the core.
-    configure = ["-S", str(source), "-B", str(_FOLDER), "-GNinja", "-DCMAKE_BUILD_TYPE=Release"]
     with locked(_FOLDER):
-        # CMake refuses a cache that was made before the checkout moved.
-        cache = _FOLDER / "CMakeCache.txt"
-        if cache.exists() and f"={source}\n" not in cache.read_text():
-            cache.unlink()
-        for arguments in (configure, ["--build", str(_FOLDER)]):
-            compile_with(["cmake", *arguments], "the host's benchmark")
+        # Release is also how pip builds the core.
+        configure_cmake(Path(__file__).with_name("program"), _FOLDER, "-DCMAKE_BUILD_TYPE=Release")
+        compile_with(["cmake", "--build", str(_FOLDER)], "the host's benchmark")
 
 
 def _run(*arguments: object) -> str:
