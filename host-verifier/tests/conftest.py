@@ -1,3 +1,4 @@
+import signal
 import time
 from types import SimpleNamespace
 
@@ -6,6 +7,12 @@ from serial.urlhandler import protocol_socket
 
 import tinyhors
 from tinyhors import port_reader, provisioning
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _let_children_hear_ctrl_c():
+    """A shell starts a background job with SIGINT ignored, and its children would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
