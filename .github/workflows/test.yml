@@ -10,7 +10,7 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    # The cycle counts and sizes that the tests guard are those of this release's compiler.
+    # The published cycle counts are those of this release's compiler.
     container: debian:12
     timeout-minutes: 60
     steps:

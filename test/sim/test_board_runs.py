@@ -20,8 +20,9 @@ def test_spans_count_cycles_and_stack_exactly(each_probe):
 
 
 def test_sizes_are_those_of_the_elf(each_probe):
-    sizes = subprocess.check_output(["avr-size", each_probe], text=True).splitlines()[1]
-    text, data, bss = map(int, sizes.split()[:3])
+    rows = subprocess.check_output(["avr-size", "-A", each_probe], text=True).splitlines()
+    sizes = dict(row.split()[:2] for row in rows if row.startswith("."))
+    text, data, bss = (int(sizes[section]) for section in (".text", ".data", ".bss"))
     report = simboard.run(each_probe, b"q").report
     assert (report.flash, report.static_ram) == (text + data, data + bss)
 

@@ -1,5 +1,7 @@
 """Cycles and sizes are exact on the simulator, so these hold them to what is promised."""
 
+import subprocess
+
 import pytest
 
 from benchmark import avr, memory, publish
@@ -21,11 +23,13 @@ def test_signing_is_as_quick_as_published(suite):
     span = avr.run_signing(suite, brief=True).spans[avr.Tag.SIGN_32]
     published = load_cycles()
     assert span.count >= 1000
-    # A gain fails too, until `scripts/bench --write-docs` has published it.
     cycles = span.cycles_without_wait.mean
-    assert cycles == pytest.approx(published[f"avr.{suite}.sign_cycles"], rel=0.02)
     assert cycles <= MOST_CYCLES.get(suite, MOST_CYCLES["tvpd-128"])
     assert span.eeprom_wait.mean <= min(15_000, published[f"avr.{suite}.eeprom_wait_cycles"] * 1.02)
+    if not subprocess.check_output(["avr-gcc", "-dumpversion"], text=True).startswith("5.4."):
+        pytest.skip("within its limits, but the published cycles are those of avr-gcc 5.4")
+    # A gain fails too, until `scripts/bench --write-docs` has published it.
+    assert cycles == pytest.approx(published[f"avr.{suite}.sign_cycles"], rel=0.02)
 
 
 @pytest.mark.parametrize(

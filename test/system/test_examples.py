@@ -43,8 +43,8 @@ def test_a_sensor_is_provisioned_and_verified(ide, host, example, chip, suite, m
         with host.listen(board.port) as listener:
             assert bytes.fromhex(listener.until("valid")[0]["message_hex"]).startswith(message)
 
-    # It links its own scheme, and nothing of the other two.
-    symbols = subprocess.check_output(["avr-nm", "--demangle", firmware], text=True)
+    # It links its own scheme, and nothing of the other two. A debug symbol has no size.
+    symbols = subprocess.check_output(["avr-nm", "--demangle", "--size-sort", firmware], text=True)
     marks = {
         "liteqs": "LiteQsSuite",
         "mum-128": "lake2s|Bitmap|Mum",

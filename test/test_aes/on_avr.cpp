@@ -130,9 +130,9 @@ TINYHORS_OUTLINE void copyStackAfter(Kernel kernel) {
   ATOMIC_BLOCK(ATOMIC_RESTORESTATE) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     volatile uint8_t* const top = reinterpret_cast<volatile uint8_t*>(SP);
-    for (uint8_t i = 0; i < sizeof stackCopies[0]; ++i) top[-i] = 0;
+    for (int i = 0; i < int{sizeof stackCopies[0]}; ++i) top[-i] = 0;
     kernel();
-    for (uint8_t i = 0; i < sizeof stackCopies[0]; ++i) stackCopies[nextCopy][i] = top[-i];
+    for (int i = 0; i < int{sizeof stackCopies[0]}; ++i) stackCopies[nextCopy][i] = top[-i];
   }
 }
 

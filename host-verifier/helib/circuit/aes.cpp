@@ -32,6 +32,16 @@ Block mixColumns(const Block& block, const std::array<uint8_t, 4>& factors) {
   return mixed;
 }
 
+Block shiftAndMix(const Block& block) {
+  const Block shifted = shiftRows(block, 1);
+  return mixColumns(shifted, {2, 3, 1, 1});
+}
+
+Block unmixAndUnshift(const Block& block) {
+  const Block unmixed = mixColumns(block, {14, 11, 13, 9});
+  return shiftRows(unmixed, -1);
+}
+
 Block sumWords(const Block& block) {
   Block sums = block;
   for (int byte = 4; byte < blockBytes; ++byte) sums[byte] ^= sums[byte - 4];
@@ -55,14 +65,8 @@ AesCircuit::AesCircuit(Slots& slots, Tick tick)
       unaffine_(slots, [](int, uint8_t byte) { return circulant(byte, 0x4A); }),
       shift_(slots, [](const Block& block) { return shiftRows(block, 1); }),
       unshift_(slots, [](const Block& block) { return shiftRows(block, -1); }),
-      shiftAndMix_(slots,
-                   [](const Block& block) {
-                     return mixColumns(shiftRows(block, 1), {2, 3, 1, 1});
-                   }),
-      unmixAndUnshift_(slots,
-                       [](const Block& block) {
-                         return shiftRows(mixColumns(block, {14, 11, 13, 9}), -1);
-                       }),
+      shiftAndMix_(slots, shiftAndMix),
+      unmixAndUnshift_(slots, unmixAndUnshift),
       sumWords_(slots, sumWords),
       spreadLastWord_(slots, spreadLastWord) {}
 

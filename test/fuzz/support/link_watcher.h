@@ -58,7 +58,8 @@ class LinkWatcher {
       const uint8_t value = tinyhors::base64Value(line[at]);
       if (value == tinyhors::notBase64) break;
       bits = bits << 6 | value;
-      if ((held += 6) >= 8) record += static_cast<char>(bits >> (held -= 8));
+      held += 6;
+      if (held >= 8) record += static_cast<char>(bits >> (held -= 8));
     }
     require(record.size() > 2, "a line holds a record");
     record.resize(record.size() - 2);

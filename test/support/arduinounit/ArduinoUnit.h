@@ -13,7 +13,7 @@ struct CString {
 
 template <typename Value>
 const Value& comparable(const Value& value) {
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): used in the same expression
 }
 inline CString comparable(const char* text) { return {text}; }
 inline CString comparable(char* text) { return {text}; }

@@ -16,6 +16,7 @@ namespace tinyhors {
 
 class Ledger {
  public:
+  // NOLINTNEXTLINE(clang-analyzer-optin.cplusplus.UninitializedObject): open() sets them
   explicit Ledger(Storage& storage) : storage_(storage) {}
 
   Storage& storage() const { return storage_; }
