@@ -4,6 +4,7 @@ import os
 import threading
 
 import pytest
+import serial
 from fake_device import CORRUPT, HELLO, QUERY, REPLY, SEED, SETTINGS, FakeDevice, provisioned
 from host_support import START, run, statuses
 
@@ -127,3 +128,18 @@ def test_a_busy_port_and_a_wrong_baud_rate_are_named(store, impatient):
     assert "only noise" in run(store, "provision", "sensor", "--port", name).sentence
     os.close(board)
     os.close(port)
+
+
+@pytest.mark.parametrize(
+    ("cause", "hint"),
+    [
+        ("FileNotFoundError(2, 'File not found.', None, 2)", "there is no such port"),
+        ("PermissionError(13, 'Access is denied.', None, 5)", "another program has it open"),
+    ],
+)
+def test_a_port_that_windows_refuses_gets_its_hint(cause, hint, store, monkeypatch):
+    def refuse(*_arguments, **_options):
+        raise serial.SerialException(f"could not open port 'COM3': {cause}")
+
+    monkeypatch.setattr(serial, "serial_for_url", refuse)
+    assert run(store, "listen", "--port", "COM3").sentence.endswith(f"COM3: {hint}.\n")

@@ -1,6 +1,7 @@
 """A serial port or a pyserial URL, as records."""
 
 import errno
+import re
 import select
 import time
 from contextlib import suppress
@@ -27,12 +28,18 @@ _OPEN_HINTS = {
     errno.ENOTTY: "it is not a serial port",
 }
 
+# Windows denies access to a port that is in use.
+_WINDOWS_ERRORS = {"2": errno.ENOENT, "3": errno.ENOENT, "5": errno.EBUSY, "6": errno.ENOTTY}
+
 ScannedLine = tuple[bytes, int | None]
 """A record, with the core's outcome if its line was damaged."""
 
 
 def _why_not_open(error: Exception) -> str:
-    # pyserial keeps the system's error number only in the exception that it was handling.
+    # On Windows, pyserial keeps the system's error number only in its text.
+    if (found := re.search(r", None, (\d+)\)$", str(error))) and found[1] in _WINDOWS_ERRORS:
+        return _OPEN_HINTS[_WINDOWS_ERRORS[found[1]]]
+    # Elsewhere, only in the exception that it was handling.
     for cause in (error, error.__context__):
         number = cause.args[0] if cause is not None and cause.args else None
         if isinstance(number, int):
