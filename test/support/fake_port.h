@@ -46,7 +46,9 @@ class FakePort final : public Stream {
 inline std::string lineOf(const void* record, size_t length) {
   FakePort text;
   tinyhors::LineWriter<Print> line(text);
-  line.add(record, length);
+  // Through a copy, since clang's analyser cannot follow a struct that is read as bytes.
+  const std::string bytes(static_cast<const char*>(record), length);
+  line.add(bytes.data(), length);
   line.finish();
   return text.sent;
 }
