@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from tinyhors.cli.params import params
+from tinyhors.cli import main
 from tinyhors.params import energy
 from tinyhors.suites import SUITES
 
@@ -29,7 +29,7 @@ def cycles_file(tmp_path, monkeypatch):
 
 
 def run(*arguments, columns=80, charset="utf-8"):
-    return CliRunner(charset, env={"COLUMNS": str(columns)}).invoke(params, arguments)
+    return CliRunner(charset, env={"COLUMNS": str(columns)}).invoke(main, ["params", *arguments])
 
 
 def suites(*arguments):
@@ -143,5 +143,5 @@ def test_missing_or_damaged_cycle_counts_are_named(cycles_file, text, cause):
     else:
         cycles_file.write_text(text)
     result = run()
-    assert (result.exit_code, result.stdout) == (1, "")
+    assert (result.exit_code, result.stdout) == (2, "")
     assert cause in result.stderr

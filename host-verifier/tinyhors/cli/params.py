@@ -41,11 +41,7 @@ def params(hash_rate: float, every: float, timed: bool, as_json: bool) -> None:
     from tinyhors.params import energy
     from tinyhors.params.comparison import compare
 
-    try:
-        cycles = energy.load_cycles()
-        suites = compare(cycles, hash_rate=hash_rate, every_seconds=every, timed=timed)
-    except energy.CyclesError as error:
-        raise click.ClickException(f"{error}. Reinstall tinyhors.") from error
+    suites = compare(energy.load_cycles(), hash_rate=hash_rate, every_seconds=every, timed=timed)
 
     if as_json:
         report = {

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from tinyhors.errors import TinyHorsError
 from tinyhors.params.quantities import check_positive
 from tinyhors.suites import Suite
 
@@ -17,8 +18,8 @@ CYCLES_PER_SECOND = 16_000_000
 CYCLES_FILE = Path(__file__).with_name("avr_cycles.json")
 
 
-class CyclesError(Exception):
-    """The benchmark's cycle counts are missing or damaged."""
+def _reinstall(cause: str) -> TinyHorsError:
+    return TinyHorsError(f"Reinstall tinyhors: {cause}.")
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,9 @@ def load_cycles() -> dict[str, float]:
     try:
         cycles = json.loads(CYCLES_FILE.read_bytes())
     except (OSError, ValueError) as error:
-        raise CyclesError(f"cannot read the cycle counts in {CYCLES_FILE}: {error}") from error
+        raise _reinstall(f"cannot read the cycle counts in {CYCLES_FILE}: {error}") from error
     if not isinstance(cycles, dict):
-        raise CyclesError(f"the cycle counts in {CYCLES_FILE} are not a JSON object")
+        raise _reinstall(f"the cycle counts in {CYCLES_FILE} are not a JSON object")
     return cycles
 
 
@@ -66,5 +67,5 @@ def _count(cycles: Mapping[str, float], suite: Suite, figure: str) -> float:
     key = f"avr.{suite.name}.{figure}"
     count = cycles.get(key)
     if not isinstance(count, int | float) or not 0 <= count < float("inf"):
-        raise CyclesError(f"the benchmark's results have no cycle count for {key}")
+        raise _reinstall(f"the benchmark's results have no cycle count for {key}")
     return count
