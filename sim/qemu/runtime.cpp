@@ -42,7 +42,6 @@ size_t HardwareSerial::write(uint8_t byte) {
 }
 
 unsigned long millis() { return now; }
-unsigned long micros() { return now * 1000UL; }
 void delay(unsigned long milliseconds) { now += milliseconds; }
 
 extern "C" void abort() { __builtin_trap(); }

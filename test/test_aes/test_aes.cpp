@@ -1,5 +1,6 @@
 // What AES-128 computes, on every back end.
 #include <ArduinoUnit.h>
+#include <run_tests.h>
 
 #include "random_inputs.h"
 #include "tinyhors/crypto/aes128.h"
@@ -161,7 +162,3 @@ test(series_takes_255_values) {
   assertTrue(series.matchesBlocks(buffer, 9, values, 255));
 }
 #endif
-
-void setup() { Serial.begin(115200); }
-
-void loop() { Test::run(); }

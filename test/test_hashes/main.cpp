@@ -1,5 +1,1 @@
-#include <ArduinoUnit.h>
-
-void setup() { Serial.begin(115200); }
-
-void loop() { Test::run(); }
+#include <run_tests.h>

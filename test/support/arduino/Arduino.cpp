@@ -27,7 +27,6 @@ size_t HardwareSerial::write(uint8_t byte) {
 }
 
 unsigned long millis() { return now; }
-unsigned long micros() { return static_cast<uint32_t>(now * 1000U); }
 void delay(unsigned long milliseconds) { now += milliseconds; }
 
 int main() {

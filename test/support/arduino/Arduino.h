@@ -13,21 +13,8 @@ using byte = uint8_t;
 #define PROGMEM
 #define PSTR(text) (text)
 #define F(text) (reinterpret_cast<const __FlashStringHelper*>(text))
-#define pgm_read_byte(address) readFlashAs<uint8_t>(address)
-#define pgm_read_word(address) readFlashAs<uint16_t>(address)
-#define pgm_read_dword(address) readFlashAs<uint32_t>(address)
-#define pgm_read_ptr(address) (readFlashAs<void*>(address))
+#define pgm_read_byte(address) (*reinterpret_cast<const uint8_t*>(address))
 #define memcpy_P memcpy
-#define memcmp_P memcmp
-#define strcmp_P strcmp
-#define strlen_P strlen
-
-template <typename Value>
-Value readFlashAs(const void* address) {
-  Value value;
-  memcpy(&value, address, sizeof value);
-  return value;
-}
 
 // Names that Arduino cores take, and that the library must live with. They would break the STL,
 // so suites that may use it go without.
@@ -67,7 +54,6 @@ extern HardwareSerial Serial;
 
 // Time is simulated, so that tests repeat exactly: only delay() moves it. It wraps as on a board.
 unsigned long millis();
-unsigned long micros();
 void delay(unsigned long milliseconds);
 
 // The program calls loop() until a test summary has been printed.

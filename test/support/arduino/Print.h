@@ -1,4 +1,4 @@
-// Arduino's Print and Printable, for tests on the host.
+// Arduino's Print, for tests on the host.
 #pragma once
 
 #include <stddef.h>
@@ -11,12 +11,6 @@
 #define BIN 2
 
 class __FlashStringHelper;  // NOLINT(bugprone-reserved-identifier): Arduino's name
-class Print;
-
-class Printable {
- public:
-  virtual size_t printTo(Print& out) const = 0;
-};
 
 class Print {
  public:
@@ -39,7 +33,6 @@ class Print {
   size_t print(long value, int base = DEC);
   size_t print(unsigned long value, int base = DEC);
   size_t print(double value, int decimals = 2);
-  size_t print(const Printable& value) { return value.printTo(*this); }
 
   size_t println() { return write("\r\n"); }
   template <typename Value, typename... Format>
