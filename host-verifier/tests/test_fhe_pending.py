@@ -1,5 +1,7 @@
 """Pending frames and their verdicts in a gateway's store. The bits are given, so no HElib runs."""
 
+from importlib import import_module
+
 import pytest
 from fhe_support import fhe, refusal, signer_for, with_wrong_bit
 from host_support import as_line, flip, make_master_signer, make_signer, run, write_log
@@ -113,6 +115,21 @@ def test_frames_without_keys_can_be_dropped_and_leave_evidence(attached):
     assert [record for record, _ in attached.pending.waiting()] == [later]
     assert [verdict.record for verdict in attached.rejected()] == [stranger]
     assert [device.key_id for device in attached.devices()] == [DEVICE.hex()]
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "waiting"), [([], "pending", 1), (["--drop-keyless"], "unknown-key", 0)]
+)
+def test_open_drops_keyless_frames_only_when_asked(flags, status, waiting, attached, monkeypatch):
+    receive(attached, signer_for(MASTER, DEVICE).sign(b"1"))
+    public = public_for(attached)
+    job = job_for(public, frames_in_store(attached, public))
+    monkeypatch.setattr(import_module("tinyhors.cli.fhe"), "_ready", lambda *_: public)
+    monkeypatch.setattr(Job, "open", lambda *_: job)
+    monkeypatch.setattr("tinyhors.fhe.opening.combine", lambda *_: {})
+    opened = fhe("open", "job", "--public", "p", "--store", attached.path, "--json", *flags)
+    assert [verdict["status"] for verdict in opened.objects] == [status]
+    assert len(list(attached.pending.waiting())) == waiting
 
 
 def test_a_removed_device_is_neither_queued_nor_accepted(attached):
